@@ -1,0 +1,41 @@
+"""Evolve controllers that a person can read. Names load on first use, so that `--help` stays quick."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gnpkit.errors import InputError as InputError
+    from gnpkit.errors import WorldError as WorldError
+    from gnpkit.evaluation import Evaluation as Evaluation
+    from gnpkit.evaluation import evaluate as evaluate
+    from gnpkit.policy.agent import Agent as Agent
+    from gnpkit.policy.file import load as load
+    from gnpkit.policy.policy import Policy as Policy
+    from gnpkit.training.result import Result as Result
+    from gnpkit.training.train import resume as resume
+    from gnpkit.training.train import train as train
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Agent": "policy.agent",
+    "Evaluation": "evaluation",
+    "InputError": "errors",
+    "Policy": "policy.policy",
+    "Result": "training.result",
+    "WorldError": "errors",
+    "evaluate": "evaluation",
+    "load": "policy.file",
+    "resume": "training.train",
+    "train": "training.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gnpkit' has no attribute {name!r}")
+    return getattr(import_module(f"gnpkit.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, "__version__"]

@@ -1,0 +1,4 @@
+from gnpkit.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The baselines that GNP is compared with: tree GP and tabular Sarsa."""

@@ -1,0 +1,1 @@
+"""The episode loop, its compilation, and running it in parallel."""

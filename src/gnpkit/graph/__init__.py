@@ -1,0 +1,1 @@
+"""Decision graphs: their nodes, their walk and their variation."""

@@ -1,0 +1,14 @@
+"""The largest input that gnpkit accepts. docs/reference.md lists these for users."""
+
+MAP_SIDE = 512
+AGENTS = 256
+EPISODE_STEPS = 1_000_000
+FEATURES = 4096
+CATEGORIES = 65_536
+ACTIONS = 1024
+GRAPH_NODES = 20_000
+RULES = 1_000_000
+ORDER = 8
+TEXT_FILE_BYTES = 16 * 2**20
+POLICY_FILE_BYTES = 128 * 2**20
+CHECKPOINT_BYTES = 1024 * 2**20

@@ -1,0 +1,1 @@
+"""Pools of if-then rules: accumulating, matching, tuning and shrinking them."""

@@ -1,0 +1,99 @@
+"""The protocol that every world follows. `engine/frame.py` describes a turn."""
+
+import ctypes
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from gnpkit.arrays import Array, Floats
+from gnpkit.engine.frame import ACTION, CONTINUE, FAILED, SEED, STATUS
+from gnpkit.worlds.interface import Interface
+
+
+@dataclass(frozen=True)
+class WorldReference:
+    """What a file says of a world. Only "code" cannot be opened from this alone."""
+
+    source: Literal["tileworld", "gymnasium", "code"]
+    name: str
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+class Connection:
+    """One running copy of a world: the address of its `advance`, and the memory that this works on."""
+
+    def __init__(self, address: int, state: Array, frame: Floats) -> None:
+        self.address, self.state, self.frame = address, state, frame
+        self.error: BaseException | None = None
+        self._advance = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(address)
+
+    def reset(self, seed: int) -> None:
+        """Start an episode by hand; the frame then describes its first turn."""
+        self._call(seed)
+
+    def step(self, action: int) -> None:
+        """Take a turn by hand. An action that is not Discrete needs its values in the frame."""
+        self.frame[ACTION] = action
+        self._call(CONTINUE)
+
+    def _call(self, seed: int) -> None:
+        self.frame[SEED], self.frame[STATUS] = seed, FAILED
+        self._advance(self.state.ctypes.data, self.frame.ctypes.data)
+        if self.frame[STATUS] == FAILED:
+            raise self.error or KeyboardInterrupt
+
+    def render(self) -> Array | None:
+        """The present state as an RGB image, if the world draws itself."""
+        return None
+
+    def close(self) -> None:
+        """Release what the world holds."""
+
+
+class PythonConnection(Connection, ABC):
+    """A world written in Python. The compiled episode loop calls back into `advance`."""
+
+    def __init__(self, frame: Floats) -> None:
+        advance, cells = self.advance, frame.data
+
+        def guarded() -> None:
+            try:
+                advance()
+            except BaseException as error:  # it cannot pass through compiled code
+                self.error, cells[STATUS] = error, FAILED
+
+        self._callback: Callable[[], None] = ctypes.CFUNCTYPE(None)(guarded)
+        address = ctypes.cast(self._callback, ctypes.c_void_p).value
+        super().__init__(address or 0, np.zeros(1), frame)
+
+    @abstractmethod
+    def advance(self) -> None: ...
+
+
+class World(ABC):
+    """A description from which any number of copies can run, here or in another process."""
+
+    interface: Interface
+    reference: WorldReference
+    agents: int = 1
+    compiled: bool = False  # it runs without the GIL, so threads can share the work
+    masked: bool = False  # it writes the allowed actions in every turn
+    trusted: bool = False  # its observations and rewards need no check
+    repeatable: bool = True  # the same seed and actions give the same episode
+    remarks: tuple[str, ...] = ()  # what a run's summary must tell the user
+
+    @abstractmethod
+    def connect(self, frame: Floats, render: bool = False) -> Connection: ...
+
+    def new_frame(self) -> Floats:
+        layout = self.interface.layout
+        frame = np.zeros(layout.size)
+        frame[layout.allowed : layout.values] = 1
+        return frame
+
+    def for_scoring(self) -> "World":
+        """The world that reported scores come from: for a compiled twin, the real environment."""
+        return self

@@ -1,0 +1,1 @@
+"""The Tile-world: agents push tiles into holes."""
