@@ -1,0 +1,1 @@
+"""Commands that read a policy: show, explain, replay, report, export and shrink."""

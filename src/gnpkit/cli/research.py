@@ -1,0 +1,1 @@
+"""Commands for research: methods, compare and reproduce."""

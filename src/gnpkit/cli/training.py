@@ -1,0 +1,190 @@
+"""Commands that train and score: train, resume, adapt and eval."""
+
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import gnpkit
+from gnpkit.cli.app import (
+    Assignments,
+    Cluster,
+    Json,
+    OtherWorld,
+    PolicyPath,
+    Workers,
+    WorldName,
+    app,
+    print_json,
+    world_settings,
+)
+
+if TYPE_CHECKING:
+    from gnpkit.training.result import Result
+
+Seed = Annotated[int | None, typer.Option(help="The same seed gives the same policy.  [default: 0]")]
+Seconds = Annotated[float | None, typer.Option(help="The wall-clock budget of the search.")]
+Steps = Annotated[int | None, typer.Option(help="The budget in simulated steps.")]
+Generations = Annotated[int | None, typer.Option(help="The budget in generations.")]
+Out = Annotated[
+    Path | None, typer.Option(metavar="RUN", help="A new folder for the run.  [default: in runs/]")
+]
+NoCompiled = Annotated[bool, typer.Option("--no-compiled", help="Step the real environment, not its twin.")]
+
+SHOWN_LINES = 14
+
+
+@app.command()
+def train(
+    world: WorldName,
+    method: Annotated[str | None, typer.Option(help="See `gnpkit methods`.  [default: auto]")] = None,
+    seed: Seed = None,
+    seconds: Seconds = None,
+    steps: Steps = None,
+    generations: Generations = None,
+    target: Annotated[float | None, typer.Option(help="Stop at this validation score.")] = None,
+    max_rules: Annotated[
+        int | None, typer.Option(help="The most rules in the result.  [default: 500]")
+    ] = None,
+    deterministic: Annotated[bool, typer.Option("--deterministic", help="Never sample actions.")] = False,
+    guard: Annotated[
+        list[str] | None, typer.Option(metavar="RULE", help="Such as 'never forward when ahead is hole'.")
+    ] = None,
+    no_compiled: NoCompiled = False,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Settings; options win.")] = None,
+    assignments: Assignments = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Evolve a controller for a world."""
+    from gnpkit.training.settings import merged, parse_assignments
+
+    options = {
+        "method": method,
+        "seed": seed,
+        "seconds": seconds,
+        "steps": steps,
+        "generations": generations,
+        "target": target,
+        "max_rules": max_rules,
+        "deterministic": deterministic or None,
+        "guards": guard or None,
+        "compiled": False if no_compiled else None,
+    }
+    settings = merged(parse_assignments(assignments or ()), options)
+    of_world = settings.pop("world", None)
+    for name in settings.keys() & {
+        "out",
+        "config",
+        "workers",
+        "cluster",
+        "callback",
+        "progress",
+        "world_settings",
+    }:
+        raise gnpkit.InputError(f"{name!r} is not a setting; see `gnpkit train --help`")
+    with _run_folder(out, world) as folder:
+        result = gnpkit.train(
+            world,
+            out=folder,
+            config=config,
+            workers=workers,
+            cluster=cluster,
+            progress=True,
+            world_settings=of_world,
+            **settings,
+        )
+    _print_result(result, as_json)
+
+
+@app.command()
+def resume(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="The folder of a run.")],
+    world: OtherWorld = None,
+    seconds: Seconds = None,
+    steps: Steps = None,
+    generations: Generations = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Go on with a stopped run, or give a run more budget."""
+    with _run_folder(run, ""):
+        result = gnpkit.resume(
+            run,
+            world,
+            seconds=seconds,
+            steps=steps,
+            generations=generations,
+            workers=workers,
+            cluster=cluster,
+            progress=True,
+        )
+    _print_result(result, as_json)
+
+
+@app.command("eval")
+def evaluate(
+    policy: PolicyPath,
+    world: OtherWorld = None,
+    episodes: Annotated[int, typer.Option(min=1, help="How many to play.")] = 1000,
+    seed: Annotated[int, typer.Option(min=0, help="Picks the episodes; `train` reports on those of 0.")] = 0,
+    assignments: Assignments = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Score a policy on episodes that training never uses."""
+    loaded, settings = gnpkit.load(policy), world_settings(assignments)
+    with redirect_stdout(sys.stderr):
+        evaluation = gnpkit.evaluate(loaded, world, episodes, seed, workers=workers, world_settings=settings)
+    if as_json:
+        print_json({**evaluation.summary(), "kind": loaded.kind, "size": loaded.size, "seed": seed})
+    else:
+        print(f"Score {evaluation}")
+
+
+@contextmanager
+def _run_folder(out: Path | None, world: str) -> Iterator[Path]:
+    """The run's folder. What a world prints goes to standard error, and a stopped run says how to go on."""
+    from gnpkit.training.folder import RunFolder
+
+    stem = re.sub(r"[^\w-]+", "-", Path(world).name)
+    folder = RunFolder.numbered(Path("runs"), stem) if out is None else RunFolder(out)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield folder.path
+    except (KeyboardInterrupt, gnpkit.WorldError):
+        if folder.checkpoint.exists():
+            quoted = shlex.quote(str(folder.path))
+            print(f"Stopped. The best so far is saved; go on with: gnpkit resume {quoted}", file=sys.stderr)
+        raise
+    finally:
+        if out is None:
+            with suppress(OSError):  # only what is empty goes
+                folder.path.rmdir()
+                folder.path.parent.rmdir()
+
+
+def _print_result(result: "Result", as_json: bool) -> None:
+    if as_json:
+        print_json(result.summary())
+        return
+    lines = str(result.policy).splitlines()
+    shown = lines if len(lines) <= 2 * SHOWN_LINES else [*lines[:SHOWN_LINES], "  ..."]
+    run = shlex.quote(str(result.out))
+    needs_world = (
+        " --world " + shlex.quote(result.policy.world.name) if result.policy.world.source == "code" else ""
+    )
+    print(*shown, "", sep="\n")
+    print(f"Unseen score {result.evaluation}")
+    print(f"Searched {result.steps:,} steps in {result.search_seconds:.1f} s; saved in {result.out}")
+    for remark in result.remarks:
+        print(f"Note: {remark}")
+    print(f"\nNext: gnpkit show {run}\n      gnpkit report {run}{needs_world}")

@@ -1,0 +1,1 @@
+"""What users keep: a policy, its agents, its file, its text and its exports."""

@@ -1,0 +1,91 @@
+"""A policy: a controller together with the world's words, its guards and where it came from."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gnpkit.baselines.table import Table
+from gnpkit.engine.controller import Controller, Guard
+from gnpkit.files import PathLike, write_atomically
+from gnpkit.graph.genome import Graph
+from gnpkit.rules.pool import Pool
+from gnpkit.worlds.base import WorldReference
+from gnpkit.worlds.interface import Interface
+
+if TYPE_CHECKING:
+    from gnpkit.policy.agent import Agent
+
+Program = Graph | Pool | Table
+
+
+@dataclass(frozen=True, repr=False)
+class Policy:
+    program: Program
+    interface: Interface
+    world: WorldReference
+    guards: tuple[Guard, ...] = ()
+    method: str = "auto"
+    settings: dict[str, Any] = field(default_factory=dict)  # those of the method that `adapt` needs
+    source_graph: Graph | None = None  # the graph that goes on feeding a `gnp-ura` pool
+
+    @property
+    def kind(self) -> str:
+        """ "graph", "rules", "tree" or "table"."""
+        return self.program.kind
+
+    @property
+    def size(self) -> int:
+        """Reachable nodes, rules, or rows of a table."""
+        return self.program.size
+
+    @property
+    def samples(self) -> bool:
+        """Whether its actions depend on the agent's seed."""
+        return self.program.samples
+
+    @cached_property
+    def controller(self) -> Controller:
+        # Imported here, so that showing a policy loads no kernel that it does not need.
+        if isinstance(self.program, Graph):
+            from gnpkit.graph.walk import graphs_controller
+
+            return graphs_controller([self.program], self.interface)
+        if isinstance(self.program, Table):
+            from gnpkit.baselines.lookup import table_controller
+
+            return table_controller(self.program, self.interface)
+        if self.program.matching == "sum":
+            from gnpkit.rules.voting import pool_controller
+
+            return pool_controller(self.program, self.interface)
+        from gnpkit.rules.matching import matching_controller
+
+        return matching_controller(self.program, self.interface)
+
+    def agent(self, seed: int = 0, name: str | None = None) -> "Agent":
+        """One for each agent and episode: it holds the memory. `name` picks among different spaces."""
+        from gnpkit.policy.agent import Agent
+
+        return Agent(self, seed, name)
+
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[Any, Any]:
+        """Act as a Stable-Baselines3 model does. `deterministic` means repeatable, not greedy."""
+        from gnpkit.policy.predict import predict
+
+        return predict(self, observation, state, episode_start, deterministic)
+
+    def save(self, path: PathLike) -> None:
+        from gnpkit.policy.file import policy_text
+
+        write_atomically(Path(path), policy_text(self))
+
+    def __str__(self) -> str:
+        from gnpkit.policy.text import describe
+
+        return describe(self)
+
+    def __repr__(self) -> str:
+        return f"<Policy for {self.world.name}: {self.kind} of size {self.size}>"

@@ -1,0 +1,1 @@
+"""Runs: settings, methods, the generation loop and checkpoints."""

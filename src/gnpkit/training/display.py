@@ -1,0 +1,61 @@
+"""The progress bar, on standard error."""
+
+import time
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
+
+from gnpkit.training.loop import Generation
+
+_SECONDS_BETWEEN_LINES = 5.0  # where standard error is no terminal
+
+
+class Display:
+    def __init__(self, enabled: bool) -> None:
+        self._enabled, self._console = enabled, Console(stderr=True, highlight=False)
+        columns = (
+            SpinnerColumn(),
+            TextColumn("{task.description}"),
+            BarColumn(20),
+            TextColumn("{task.fields[facts]}"),
+        )
+        live = enabled and (self._console.is_terminal or self._console.is_jupyter)
+        self._bar = Progress(
+            *columns, console=self._console, transient=True, refresh_per_second=4, disable=not live
+        )
+        self._task = self._bar.add_task("", total=None, facts="")
+        self._first: tuple[float, float] | None = None
+        self._best = -float("inf")
+        self._next_line = 0.0
+
+    def __enter__(self) -> Self:
+        if not self._bar.disable:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def announce(self, text: str) -> None:
+        self._bar.update(self._task, description=text, facts="")
+        if self._enabled and self._bar.disable:
+            self._console.print(text)
+
+    def update(self, generation: Generation) -> None:
+        if not self._enabled:
+            return
+        row, now, spent = generation.row, time.perf_counter(), generation.spent
+        self._first = self._first or (now, spent)
+        self._best = max(self._best, row["best"]) if row["validation"] is None else row["validation"]
+        facts = f"best {self._best:.5g}  size {row['size']}"
+        if spent > self._first[1]:
+            left = max(0.0, 1 - spent) * (now - self._first[0]) / (spent - self._first[1])
+            facts += f"  {left // 60:.0f}:{left % 60 // 1:02.0f} left"
+        self._bar.update(
+            self._task, description=row["stage"], total=1.0, completed=min(spent, 0.999), facts=facts
+        )
+        if self._bar.disable and now >= self._next_line and spent > self._first[1]:
+            self._console.print(f"{min(spent, 1):4.0%}  {row['stage']}  {facts}")
+            self._next_line = now + _SECONDS_BETWEEN_LINES
