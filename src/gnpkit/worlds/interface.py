@@ -58,6 +58,10 @@ class Role:
     first_action: int
     actions: int
 
+    @property
+    def action_numbers(self) -> range:
+        return range(self.first_action, self.first_action + self.actions)
+
 
 @dataclass(frozen=True)
 class Interface:
@@ -103,6 +107,9 @@ class Interface:
     def learns_values(self) -> bool:
         low, high = self.value_bounds
         return bool((low < high).any())
+
+    def role_with(self, action: int) -> Role:
+        return next((role for role in self.roles if action in role.action_numbers), self.roles[0])
 
     def result_count(self, judgment: Judgment) -> int:
         return len(self.remembered[judgment.features[0]].values) if judgment.form == SWITCH else 2
