@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gnpkit.training.result import Result as Result
     from gnpkit.training.train import resume as resume
     from gnpkit.training.train import train as train
+    from gnpkit.worlds.names import named as named
 
 __version__ = "0.1.0"
 
@@ -26,6 +27,7 @@ _HOMES = {
     "WorldError": "errors",
     "evaluate": "evaluation",
     "load": "policy.file",
+    "named": "worlds.names",
     "resume": "training.train",
     "train": "training.train",
 }

@@ -2,15 +2,27 @@
 
 import ctypes
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
+from gnpkit import limits
 from gnpkit.arrays import Array, Floats
 from gnpkit.engine.frame import ACTION, CONTINUE, FAILED, SEED, STATUS
+from gnpkit.errors import InputError, WorldError
 from gnpkit.worlds.interface import Interface
+
+DEFAULT_MAX_STEPS = 10_000
+
+
+def checked_max_steps(steps: Any) -> int:
+    if isinstance(steps, bool) or not isinstance(steps, int) or not 1 <= steps <= limits.EPISODE_STEPS:
+        raise InputError(
+            f"max_steps must be a whole number from 1 to {limits.EPISODE_STEPS:,}, not {steps!r}"
+        )
+    return steps
 
 
 @dataclass(frozen=True)
@@ -43,7 +55,10 @@ class Connection:
         self.frame[SEED], self.frame[STATUS] = seed, FAILED
         self._advance(self.state.ctypes.data, self.frame.ctypes.data)
         if self.frame[STATUS] == FAILED:
-            raise self.error or KeyboardInterrupt
+            raise self.error or self._silent_failure()
+
+    def _silent_failure(self) -> BaseException:
+        return WorldError("the compiled world failed")
 
     def render(self) -> Array | None:
         """The present state as an RGB image, if the world draws itself."""
@@ -72,6 +87,9 @@ class PythonConnection(Connection, ABC):
     @abstractmethod
     def advance(self) -> None: ...
 
+    def _silent_failure(self) -> BaseException:
+        return KeyboardInterrupt()  # it came before `guarded` could catch it
+
 
 class World(ABC):
     """A description from which any number of copies can run, here or in another process."""
@@ -93,6 +111,12 @@ class World(ABC):
         frame = np.zeros(layout.size)
         frame[layout.allowed : layout.values] = 1
         return frame
+
+    def with_settings(self, options: Mapping[str, Any]) -> "World":
+        """This world with `world.*` settings that were given after it was made."""
+        if options and any(self.reference.options.get(name) != value for name, value in options.items()):
+            raise InputError(f"world.{next(iter(options))} needs a function that makes the world")
+        return self
 
     def for_scoring(self) -> "World":
         """The world that reported scores come from: for a compiled twin, the real environment."""

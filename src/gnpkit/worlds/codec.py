@@ -16,7 +16,16 @@ def mask_writer(interface: Interface, role: Role, frame: Floats) -> Writer:
     first = interface.layout.allowed + role.first_action
     allowed = frame[first : first + role.actions]
 
+    space, flags, places = role.action, -1, np.zeros(0, int)
+    if space.kind in ("multidiscrete", "multibinary"):
+        # Such a mask has a flag for each value of each dimension, as in sb3-contrib.
+        counts = np.subtract(space.high, space.low).astype(int) + 1
+        rows = np.array(interface.action_values)[role.first_action :][: role.actions, : space.size]
+        flags, places = int(counts.sum()), (rows - space.low).astype(int) + np.cumsum(counts) - counts
+
     def write(mask: Any) -> None:
+        if len(mask) == flags:
+            mask = np.asarray(mask)[places].all(axis=1)
         if len(mask) != len(allowed):
             raise ValueError(f"the action mask has {len(mask)} entries, not {len(allowed)}")
         allowed[:] = mask
@@ -59,6 +68,17 @@ def _writer(space: Space, frame: Floats, first: int, write_mask: Writer) -> Writ
 
         return write_parts
 
+    if space.kind == "discrete":
+        cells, start = frame.data, space.low[0] if space.low else 0.0
+
+        def write_number(observation: Any) -> None:
+            try:
+                cells[first] = float(observation) - start
+            except TypeError:
+                cells[first] = np.asarray(observation).item() - start
+
+        return write_number
+
     shape = space.shape
     target = frame[first : first + space.size].reshape(shape)
     starts = np.reshape(space.low, shape) if space.kind != "box" and any(space.low) else None
@@ -82,4 +102,17 @@ def action_reader(interface: Interface, role: Role, frame: Floats) -> Callable[[
         return lambda: int(cells[ACTION]) + offset
     values = frame[interface.layout.values :][: space.size].reshape(space.shape)
     dtype = np.dtype(space.dtype)
-    return lambda: values.astype(dtype)
+    if dtype.kind != "f":
+        return lambda: values.astype(dtype)
+    low, high = np.reshape(space.low, space.shape), np.reshape(space.high, space.shape)
+    first, bounds = interface.layout.values, list(zip(space.low, space.high, strict=True))
+    checks = [(place, *ends) for place, ends in enumerate(bounds, first)]
+
+    def read_within_bounds() -> Any:
+        # Training strays from the values at random. A clip in every step would cost far more than this.
+        for place, lowest, highest in checks:
+            if not lowest <= cells[place] <= highest:
+                return np.array(values.clip(low, high), dtype)
+        return values.astype(dtype)
+
+    return read_within_bounds

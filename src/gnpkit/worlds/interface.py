@@ -57,6 +57,7 @@ class Role:
     first_feature: int
     first_action: int
     actions: int
+    dimensions: tuple[str, ...] = ()  # the names of an action's values, unless it is Discrete
 
     @property
     def action_numbers(self) -> range:

@@ -1,0 +1,68 @@
+"""Gymnasium environments as worlds."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium.wrappers import TimeLimit
+
+from gnpkit.engine.frame import ACTING, LESSON, REWARD, STATUS, TERMINATED, TRUNCATED
+from gnpkit.errors import InputError
+from gnpkit.worlds.base import WorldReference
+from gnpkit.worlds.environment import EnvironmentConnection, EnvironmentWorld, Recipe
+from gnpkit.worlds.names import layers, names_of
+from gnpkit.worlds.spaces import Group
+
+
+class GymnasiumConnection(EnvironmentConnection):
+    def episode(self, seed: int) -> Iterator[None]:
+        cells, step, masks = self.cells, self.env.step, _mask_method(self.env)
+        _, write_observation, write_mask, read_action = self.seats[0]
+        started = self.env.reset(seed=seed)
+        if not (isinstance(started, tuple) and len(started) == 2 and isinstance(started[1], dict)):
+            raise TypeError("reset must return (observation, info)")
+        observation, truncated, steps_left = started[0], False, self.world.max_steps
+        cells[REWARD] = cells[LESSON] = 0.0
+        while True:
+            write_observation(observation)
+            if masks is not None:
+                write_mask(masks())
+            if truncated or not steps_left:
+                cells[STATUS] = TRUNCATED
+                break
+            cells[STATUS] = ACTING
+            yield
+            observation, reward, terminated, truncated, _ = step(read_action())
+            steps_left -= 1
+            try:
+                cells[REWARD] = cells[LESSON] = reward
+            except TypeError:  # a reward worked out from a Box action is often an array of one
+                cells[REWARD] = cells[LESSON] = _only_number(reward)
+            if terminated:
+                cells[STATUS] = TERMINATED
+                break
+        yield
+
+
+def _only_number(reward: Any) -> float:
+    if np.size(reward) != 1 or np.asarray(reward).dtype.kind not in "biuf":
+        raise TypeError(f"a reward must be one number, not {reward!r}") from None
+    return float(np.asarray(reward).item())
+
+
+def _mask_method(env: Any) -> Any:
+    return next((layer.action_masks for layer in layers(env) if hasattr(layer, "action_masks")), None)
+
+
+class GymnasiumWorld(EnvironmentWorld):
+    connection_type = GymnasiumConnection
+
+    def __init__(self, recipe: Recipe, reference: WorldReference, env: Any) -> None:
+        for space in ("observation_space", "action_space"):
+            if getattr(env, space, None) is None:
+                raise InputError(f"{reference.name} has no {space}")
+        group = Group(("agent",), env.observation_space, env.action_space, names_of(env))
+        wrapped = [layer._max_episode_steps for layer in layers(env) if isinstance(layer, TimeLimit)]
+        super().__init__(recipe, reference, env, [group], min(wrapped, default=recipe.factory.step_limit))
+        self.masked |= _mask_method(env) is not None
+        self.repeatable = not getattr(env.unwrapped.spec, "nondeterministic", False)
