@@ -85,6 +85,13 @@ def region_of(tests: Iterable[Test], interface: Interface) -> dict[Quantity, Val
     return region
 
 
+def intersection(first: Region, second: Region) -> Region:
+    return {
+        **first,
+        **{key: first[key] & values if key in first else values for key, values in second.items()},
+    }
+
+
 def members(values: int) -> list[int]:
     return [value for value, bit in enumerate(reversed(f"{values:b}")) if bit == "1"]
 

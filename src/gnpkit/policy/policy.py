@@ -1,6 +1,7 @@
 """A policy: a controller together with the world's words, its guards and where it came from."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -76,6 +77,12 @@ class Policy:
         from gnpkit.policy.predict import predict
 
         return predict(self, observation, state, episode_start, deterministic)
+
+    def guarded(self, guards: Iterable[str]) -> "Policy":
+        """This policy under more guards, such as "never forward when ahead is hole"."""
+        from gnpkit.policy.guards import parse_guards
+
+        return replace(self, guards=parse_guards(guards, self.interface, self.guards))
 
     def save(self, path: PathLike) -> None:
         from gnpkit.policy.file import policy_text
