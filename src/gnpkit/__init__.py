@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     from gnpkit.training.result import Result as Result
     from gnpkit.training.train import resume as resume
     from gnpkit.training.train import train as train
+    from gnpkit.worlds.compiled.world import CompiledWorld as CompiledWorld
     from gnpkit.worlds.names import named as named
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Agent": "policy.agent",
+    "CompiledWorld": "worlds.compiled.world",
     "Evaluation": "evaluation",
     "InputError": "errors",
     "Policy": "policy.policy",

@@ -10,13 +10,14 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # `_nrt=False` turns off reference counting, which would be most of a step. Such code cannot allocate.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 INLINE_OPTIONS: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cfunc_wrapper": True}
+_USER_OPTIONS: dict[str, Any] = {"boundscheck": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (gnpkit[\w.]*) import (\w*)", re.MULTILINE)
 
@@ -29,6 +30,22 @@ def inline(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Like `inline`, for a function that is rarely called or large, and so is better left apart."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+def jitable(function: Function) -> Function:
+    """Like `inline`, but it stays a Python function, so a closure over it can be cached on disk."""
+    return cast(Function, register_jitable(**INLINE_OPTIONS)(function))
+
+
+def checked(function: Function) -> Function:
+    """Compile a user's function. It may allocate, its indices are checked, and it is never cached."""
+    return cast(Function, numba.njit(**_USER_OPTIONS)(function))
+
+
+@cache
+def checked_helper(function: Function) -> Function:
+    """Let `checked` functions call this plain one."""
+    return cast(Function, register_jitable(**_USER_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:
@@ -48,7 +65,7 @@ def world_function(function: Callable[..., None], state_type: Any, cached: bool 
     signature = types.void(types.CPointer(numba.from_dtype(state_type)), types.CPointer(types.float64))
     if not cached:
         return numba.cfunc(signature, error_model="numpy")(function)
-    return _cached(lambda **options: numba.cfunc(signature, **options), function)
+    return _cached(lambda **options: numba.cfunc(signature, **options), function, _nrt=True)  # for carray
 
 
 def entry_point(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
@@ -65,9 +82,9 @@ def _cached(decorator: Callable[..., Any], function: Callable[..., Any], **optio
     if function.__module__.startswith("gnpkit."):
         function.__qualname__ = f"{function.__name__}_{source_hash(_ROOT, function.__module__)}"
     try:
-        return decorator(cache=True, **_OPTIONS, **options)(function)
+        return decorator(cache=True, **_OPTIONS | options)(function)
     except RuntimeError:  # there is no writable place for a cache
-        return decorator(**_OPTIONS, **options)(function)
+        return decorator(**_OPTIONS | options)(function)
 
 
 @cache

@@ -57,7 +57,7 @@ def _writer(space: Space, frame: Floats, first: int, write_mask: Writer) -> Writ
         return write_mask
     if space.kind in ("dict", "tuple", "ignored"):
         writers = []
-        for key, part in zip(space.keys or range(len(space.parts)), space.parts, strict=True):
+        for key, part in space.named_parts():
             if part.kind != "ignored":
                 writers.append((key, _writer(part, frame, first, write_mask)))
             first += part.size
@@ -69,7 +69,8 @@ def _writer(space: Space, frame: Floats, first: int, write_mask: Writer) -> Writ
         return write_parts
 
     if space.kind == "discrete":
-        cells, start = frame.data, space.low[0] if space.low else 0.0
+        cells: Any = frame.data
+        start = space.low[0] if space.low else 0.0
 
         def write_number(observation: Any) -> None:
             try:
@@ -116,3 +117,8 @@ def action_reader(interface: Interface, role: Role, frame: Floats) -> Callable[[
         return values.astype(dtype)
 
     return read_within_bounds
+
+
+def native_observation(space: Space, numbers: Floats) -> Any:
+    """Flat numbers as a member of a space that is no Dict or Tuple."""
+    return numbers.astype(space.dtype).reshape(space.shape)[()]

@@ -1,7 +1,5 @@
 """Whether a policy fits a world. Names and learned action values may differ; nothing else may."""
 
-from itertools import zip_longest
-
 from gnpkit.worlds.interface import Interface, Space
 
 _TYPES = {
@@ -35,8 +33,8 @@ def _counts(interface: Interface) -> str:
 
 def _pairs(what: str, ours: Space, theirs: Space) -> list[tuple[str, str, str]]:
     pairs = [(what, space_text(ours), space_text(theirs))]
-    for index, (one, other) in enumerate(zip(ours.parts, theirs.parts, strict=False)):
-        pairs += _pairs(f"{what}[{theirs.keys[index] if theirs.keys else index!r}]", one, other)
+    for one, (key, other) in zip(ours.parts, theirs.named_parts(), strict=False):
+        pairs += _pairs(f"{what}[{key!r}]", one, other)
     return pairs
 
 
@@ -50,6 +48,6 @@ def space_text(space: Space) -> str:
         return "an action mask" if space.kind == "mask" else "ignored"
     details = [] if space.kind == "discrete" else [f"shape {space.shape}"]
     if space.low and space.kind != "multibinary":
-        ranges = [f"{low:.7g} to {high:.7g}" for low, high in zip_longest(space.low, space.high)]
+        ranges = [f"{low:.7g} to {high:.7g}" for low, high in zip(space.low, space.high, strict=False)]
         details += ranges if len(set(ranges)) > 1 else ranges[:1]
     return f"{_TYPES[space.kind]}({', '.join(details)})"

@@ -44,7 +44,8 @@ class Seat(NamedTuple):
 class EnvironmentConnection(PythonConnection):
     def __init__(self, world: "EnvironmentWorld", frame: Floats, render: bool) -> None:
         self.world, self.env = world, world.recipe.make(render)
-        self.cells, interface = frame.data, world.interface
+        self.cells: Any = frame.data
+        interface = world.interface
         roles = {agent: role for role in interface.roles for agent in role.agents}
         self.seats = [
             Seat(

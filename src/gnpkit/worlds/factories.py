@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import inspect
+import pkgutil
 import re
 import sys
 from abc import ABC, abstractmethod
@@ -92,7 +93,8 @@ class Imported(Factory):
                 offered = [own for own, value in vars(found).items() if callable(value) and own[0] != "_"]
                 raise unknown(f"function in {self.place}", name, offered)
             found = getattr(found, name)
-        return found
+        # PettingZoo's packages have a module for each environment.
+        return getattr(found, "env", found) if isinstance(found, ModuleType) else found
 
     def _run(self, file: Path) -> ModuleType:
         if self.module_name not in sys.modules:
@@ -146,6 +148,10 @@ def import_module(name: str, folder: Path | None) -> ModuleType:
             return importlib.import_module(name)
         except ModuleNotFoundError as error:
             if f"{name}.".startswith(f"{error.name}."):
+                package: Any = sys.modules.get(name.rpartition(".")[0])
+                if hasattr(package, "__path__"):
+                    beside = pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
+                    raise unknown("module", name, [module.name for module in beside]) from None
                 raise InputError(f"there is no module {name!r}; is its package installed?") from None
             raise
 

@@ -42,6 +42,9 @@ class Space:
             return sum(part.size for part in self.parts)
         return 0 if self.kind in ("mask", "ignored") else prod(self.shape)
 
+    def named_parts(self) -> list[tuple[str | int, "Space"]]:
+        return list(zip(self.keys or range(len(self.parts)), self.parts, strict=True))
+
 
 @dataclass(frozen=True)
 class Role:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import gymnasium
 
 from gnpkit.errors import InputError, unknown
 from gnpkit.worlds.base import World, WorldReference
-from gnpkit.worlds.environment import Recipe
+from gnpkit.worlds.environment import EnvironmentWorld, Recipe
 from gnpkit.worlds.factories import Factory, Given, Imported, Registered, find_registered, import_module
 from gnpkit.worlds.gymnasium_adapter import GymnasiumWorld
 from gnpkit.worlds.pettingzoo_adapter import ParallelWorld, TurnsWorld
@@ -45,15 +46,20 @@ def open_factory(factory: Factory, options: Mapping[str, Any], compiled: bool) -
     reference = _reference(factory, options)
     made = recipe.make()
     if isinstance(made, World):
-        world = made.with_settings({name: options[name] for name in options.keys() & {"max_steps"}})
-        world.reference = reference
-        return world
+        own = copy(made.with_settings({name: options[name] for name in options.keys() & {"max_steps"}}))
+        own.reference = reference
+        return own
     try:
         if factory.name == "<lambda>":
             reference = replace(reference, name=_own_name(made))
         world = _adapter(made, factory.name)(recipe, reference, made)
     finally:
         recipe.release(made)
+    if compiled and isinstance(factory, Registered) and options.keys() <= {"max_steps"}:
+        from gnpkit.worlds.compiled.twins import Twin, physics_of
+
+        if physics := physics_of(factory.spec):
+            return Twin(world, physics)
     return world
 
 
@@ -77,7 +83,7 @@ def _own_name(env: Any) -> str:
     return str(getattr(getattr(core, "spec", None), "id", type(core).__name__))
 
 
-def _adapter(env: Any, name: str) -> Any:
+def _adapter(env: Any, name: str) -> Callable[..., EnvironmentWorld]:
     if isinstance(env, gymnasium.Env):
         return GymnasiumWorld
     from pettingzoo import AECEnv, ParallelEnv

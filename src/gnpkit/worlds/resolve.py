@@ -17,7 +17,8 @@ Settings = Mapping[str, Any] | None
 # All that a file can make gnpkit import. Gymnasium's GymV2x ids would import what their settings name.
 _PLAIN_ID = re.compile(r"(?!GymV2)[\w./-]+")
 _WELL_KNOWN = re.compile(
-    r"(minigrid|highway_env|gymnasium_robotics):[\w./]+-[\w./-]*v\d+|mpe2\.simple[a-z_]*_v\d+:(parallel_)?env"
+    r"(minigrid|highway_env|gymnasium_robotics):[\w./]+-[\w./-]*v\d+"
+    r"|mpe2\.simple[a-z_]*_v\d+:(parallel_)?env|mpe2:simple[a-z_]*_v\d+"
 )
 
 

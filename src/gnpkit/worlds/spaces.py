@@ -76,7 +76,7 @@ def _describe(group: Group) -> _Part:
     _check_size(_size(group.observation_space))
     observation = _observed(group.observation_space)
     if MASK_KEY in observation.keys and actions.space.kind != "box":
-        parts = zip(observation.keys, observation.parts, strict=True)
+        parts = observation.named_parts()
         observation = replace(
             observation, parts=tuple(Space("mask") if key == MASK_KEY else part for key, part in parts)
         )
@@ -144,7 +144,7 @@ def _array_space(space: Any, bounded: bool) -> Space:
 
 def _leaves(space: Space, path: str) -> Iterator[tuple[str, Space]]:
     if space.kind == "dict":
-        for key, part in zip(space.keys, space.parts, strict=True):
+        for key, part in space.named_parts():
             yield from _leaves(part, f"{path}.{key}" if path else str(key))
     elif space.kind == "tuple":
         for index, part in enumerate(space.parts):

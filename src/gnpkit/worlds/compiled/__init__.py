@@ -1,0 +1,1 @@
+"""Worlds made of three small functions that Numba compiles, and the twins of classic control."""
