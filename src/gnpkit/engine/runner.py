@@ -1,6 +1,7 @@
 """Spreading episodes over workers. The results never depend on how many there are."""
 
-import os
+import math
+import time
 from dataclasses import replace
 from typing import Any, Self
 
@@ -8,21 +9,16 @@ import numpy as np
 
 from gnpkit.arrays import Floats, Ints
 from gnpkit.engine.controller import Controller, Guard
-from gnpkit.engine.results import Episodes, Trace
-from gnpkit.engine.simulator import Task
-from gnpkit.engine.workers import Threads, Workers
+from gnpkit.engine.results import Episodes
+from gnpkit.engine.simulator import Simulator
+from gnpkit.engine.tasks import MOST_EPISODES, Task, join
+from gnpkit.engine.workers import open_workers, worker_count
 from gnpkit.worlds.base import World
 
 STEP_TIMEOUT = 600.0
-_LEAST_COMPILED_STEPS = 2000  # fewer are not worth waking a thread for
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def open_workers(world: World, count: int, cluster: Any, step_timeout: float) -> Workers:
-    return Threads(world, count if world.compiled else 1)
+_SECONDS_WORTH_PROCESSES = 3.0  # less work is done before they have started
+# The least work that is worth sending away:
+_THREAD_SECONDS, _PROCESS_SECONDS, _CLUSTER_SECONDS = 0.0002, 0.005, 0.05
 
 
 class Runner:
@@ -39,8 +35,13 @@ class Runner:
     ) -> None:
         self.world, self.guards = world, guards
         self.steps = 0
-        self._episode_length = float("inf")
-        self._workers = open_workers(world, workers or available_cores(), cluster, step_timeout)
+        count, self._step_timeout = worker_count(workers), step_timeout
+        needs_processes = cluster is None and count > 1 and not world.compiled
+        self._processes_to_start = count if needs_processes else 0  # until there is enough work for them
+        self._workers = open_workers(world, 1 if needs_processes else count, cluster, step_timeout)
+        local_seconds = _THREAD_SECONDS if world.compiled else _PROCESS_SECONDS
+        self._least_seconds = local_seconds if cluster is None else _CLUSTER_SECONDS
+        self._seconds, self._episode_seconds = 0.0, math.inf
 
     def play(
         self,
@@ -57,14 +58,10 @@ class Runner:
         With `carry`, each individual's episodes must stand together.
         """
         players = np.zeros(len(seeds), np.int64) if individuals is None else individuals
-        whole = Task(controller, players, seeds, self.guards, record, carry, salt)
-        cuts = self._cuts(players, carry)
-        tasks = [replace(whole, individuals=players[part], seeds=seeds[part]) for part in cuts]
-        parts = self._workers.play(tasks)
-        episodes = parts[0] if len(parts) == 1 else _join(tasks, parts)
-        steps = int(episodes.steps.sum())
-        self.steps += steps
-        self._episode_length = steps / len(seeds) if len(seeds) else self._episode_length
+        # A process is sent each controller once. The copy tells it that the arrays may have changed since.
+        task = Task(replace(controller), players, seeds, self.guards, record, carry, salt)
+        episodes = self._try_out(task) if self._processes_to_start else self._spread(task)
+        self.steps += int(episodes.steps.sum())
         return episodes
 
     def scores(self, controller: Controller, seeds: Ints, individuals: Ints | None = None) -> Floats:
@@ -77,18 +74,52 @@ class Runner:
         """Compile this kind of controller and start the workers, so that neither is timed as search."""
         nothing = np.zeros(0, np.int64)
         task = Task(controller, nothing, nothing, self.guards)
+        self._start_processes()
+        Simulator(self.world).compile(task)  # once, here; the workers find it in the cache
         self._workers.play([task] * self._workers.count)
 
-    def _cuts(self, players: Ints, carry: bool) -> list[slice]:
-        parts = self._workers.count * self._workers.tasks_each if self._workers.count > 1 else 1
-        if self.world.compiled and len(players):
-            parts = int(min(parts, 1 + len(players) * self._episode_length / _LEAST_COMPILED_STEPS))
-        if parts == 1 or len(players) < 2:
-            return [slice(None)]
-        starts = np.flatnonzero(np.diff(players, prepend=-1)) if carry else np.arange(len(players))
-        parts = min(parts, len(starts))
-        bounds = [*starts[np.arange(parts) * len(starts) // parts].tolist(), len(players)]
-        return [slice(bounds[part], bounds[part + 1]) for part in range(parts)]
+    def _start_processes(self) -> None:
+        count, self._processes_to_start = self._processes_to_start, 0
+        if count:
+            self._workers.close()
+            self._workers = open_workers(self.world, count, None, self._step_timeout)
+
+    def _try_out(self, task: Task) -> Episodes:
+        """Time the first episodes here, and start the processes if the rest would take long."""
+        if self._episode_seconds == math.inf:
+            Simulator(self.world).compile(task.split([1])[0])
+            self._workers.play([replace(task, seeds=task.seeds[:0])])
+        tasks, left = task.split([1, 4, 16]), len(task.seeds)
+        parts: list[Episodes] = []
+        for part in tasks:
+            if parts and self._seconds + left * self._episode_seconds > _SECONDS_WORTH_PROCESSES:
+                self._start_processes()
+            parts.append(self._spread(part))
+            left -= len(part.seeds)
+        return join(tasks, parts)
+
+    def _spread(self, task: Task) -> Episodes:
+        workers = self._workers.count
+        tasks = task.split(self._cuts(len(task.seeds), workers))
+        began = time.perf_counter()
+        parts = self._workers.play(tasks)
+        taken = time.perf_counter() - began
+        self._seconds += taken
+        if len(task.seeds):
+            self._episode_seconds = max(taken, 1e-6) * min(workers, len(tasks)) / len(task.seeds)
+        return join(tasks, parts)
+
+    def _cuts(self, episodes: int, workers: int) -> list[int]:
+        """Tasks shrink towards the end of a batch, so that the workers finish together."""
+        least = max(1, int(self._least_seconds / self._episode_seconds))
+        if workers == 1:
+            least = MOST_EPISODES
+        elif self.world.compiled:  # the episodes are so many and so short that equal shares even out
+            least = max(least, math.ceil(episodes / workers))
+        cuts = [0]
+        while (left := episodes - cuts[-1]) > least:
+            cuts.append(cuts[-1] + min(max(least, left // (2 * workers)), MOST_EPISODES))
+        return [*cuts, *range(cuts[-1], episodes, MOST_EPISODES)]
 
     def close(self) -> None:
         self._workers.close()
@@ -98,19 +129,3 @@ class Runner:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def _join(tasks: list[Task], parts: list[Episodes]) -> Episodes:
-    knowledge = parts[0].knowledge
-    if tasks[0].carry and knowledge.size:
-        knowledge = knowledge.copy()
-        for task, part in zip(tasks, parts, strict=True):
-            players = np.unique(task.individuals)
-            knowledge[players] = part.knowledge[players]
-    return Episodes(
-        np.concatenate([part.scores for part in parts]),
-        np.concatenate([part.steps for part in parts]),
-        np.concatenate([part.marks for part in parts]),
-        knowledge,
-        Trace.join([part.trace for part in parts]),
-    )
