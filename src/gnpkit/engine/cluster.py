@@ -98,7 +98,7 @@ def finished(
         calls = [cloudpickle.dumps(partial(function, argument)) for argument in arguments]
         futures = client.map(partial(attempt, _call, gnpkit.__version__), calls, pure=False, key="gnpkit")
         indices = {future.key: index for index, future in enumerate(futures)}
-        for future, outcome in distributed.as_completed(futures, with_results=True):
+        for future, outcome in distributed.as_completed(futures, client.loop, with_results=True):
             if isinstance(outcome, CancelledError):
                 raise outcome
             yield indices[future.key], outcome.result()

@@ -131,7 +131,10 @@ def parse_policy(text: str, name: str) -> Policy:
 def _pool(stored: _StoredPool) -> Pool:
     tests = dict(enumerate(stored.tests))
     try:
-        rules = tuple(Rule(tuple([tests[n] for n in places]), *rest) for places, *rest in stored.rules)
+        rules = tuple(
+            Rule(tuple([tests[n] for n in places]), action, strength)
+            for places, action, strength in stored.rules
+        )
     except KeyError as error:
         raise InputError(f"a rule names test {error}, and there are {len(tests)}") from None
     return Pool(rules, stored.matching, stored.samples, stored.threshold_spread)

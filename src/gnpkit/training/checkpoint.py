@@ -76,7 +76,8 @@ def _adapter(state_type: Any) -> TypeAdapter[Checkpoint[Any]]:
 
 def write_checkpoint(path: Path, progress: Progress, state: Any) -> None:
     members: dict[str, io.BytesIO] = {}
-    document = _adapter(type(state)).dump_json(Checkpoint(VERSION, progress, state), context=members)
+    state_type: Any = type(state)
+    document = _adapter(state_type).dump_json(Checkpoint(VERSION, progress, state), context=members)
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr("checkpoint.json", document)
@@ -85,7 +86,7 @@ def write_checkpoint(path: Path, progress: Progress, state: Any) -> None:
     write_atomically(path, content.getvalue())
 
 
-def read_checkpoint(path: Path, state_type: type[State]) -> Checkpoint[State]:
+def read_checkpoint(path: Path, state_type: Any) -> Checkpoint[Any]:
     content = read_bytes(path, limits.CHECKPOINT_BYTES)
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:

@@ -13,7 +13,6 @@ import numpy as np
 
 from gnpkit.engine.runner import Runner
 from gnpkit.engine.seeds import Purpose, episode_seeds
-from gnpkit.errors import InputError
 from gnpkit.evaluation import Evaluation
 from gnpkit.files import PathLike
 from gnpkit.policy.file import load
@@ -126,7 +125,7 @@ def resume(
         if any(more):
             used = loop.reached[1]
             spent = (used.seconds, used.steps, used.generation)
-            totals = {
+            totals: dict[str, Any] = {
                 name: extra and extra + past
                 for name, extra, past in zip(more._fields, more, spent, strict=True)
             }
@@ -142,8 +141,6 @@ def _open_method(
     world: World, settings: Settings, resources: Resources, stack: ExitStack, origin: Policy | None
 ) -> Method[Any]:
     run = settings.run
-    if resources.workers is not None and resources.workers < 1:
-        raise InputError(f"workers must be at least 1, not {resources.workers}")
     guards = () if origin is None else origin.guards
     if run.guards:
         from gnpkit.policy.guards import parse_guards
@@ -181,7 +178,7 @@ def _complete(loop: Loop, settings: Settings, resources: Resources) -> Result:
         settings.plain(),
         {**versions, "python": platform.python_version()},
         method.world.remarks,
-        loop.folder and loop.folder.path,
+        None if loop.folder is None else loop.folder.path,
     )
     if loop.folder is not None:
         loop.folder.write_result(result)
