@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gnpkit.training.train import train as train
     from gnpkit.worlds.compiled.world import CompiledWorld as CompiledWorld
     from gnpkit.worlds.names import named as named
+    from gnpkit.worlds.tileworld.env import tileworld_env as tileworld_env
 
 __version__ = "0.1.0"
 
@@ -31,6 +32,7 @@ _HOMES = {
     "load": "policy.file",
     "named": "worlds.names",
     "resume": "training.train",
+    "tileworld_env": "worlds.tileworld.env",
     "train": "training.train",
 }
 

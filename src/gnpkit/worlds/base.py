@@ -40,7 +40,8 @@ class Connection:
     def __init__(self, address: int, state: Array, frame: Floats) -> None:
         self.address, self.state, self.frame = address, state, frame
         self.error: BaseException | None = None
-        self._advance = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(address)
+        self._function = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(address)
+        self._addresses = (state.ctypes.data, frame.ctypes.data)
 
     def reset(self, seed: int) -> None:
         """Start an episode by hand; the frame then describes its first turn."""
@@ -53,12 +54,12 @@ class Connection:
 
     def _call(self, seed: int) -> None:
         self.frame[SEED], self.frame[STATUS] = seed, FAILED
-        self._advance(self.state.ctypes.data, self.frame.ctypes.data)
+        self.advance()
         if self.frame[STATUS] == FAILED:
-            raise self.error or self._silent_failure()
+            raise WorldError("the compiled world failed")
 
-    def _silent_failure(self) -> BaseException:
-        return WorldError("the compiled world failed")
+    def advance(self) -> None:
+        self._function(*self._addresses)
 
     def render(self) -> Array | None:
         """The present state as an RGB image, if the world draws itself."""
@@ -86,9 +87,6 @@ class PythonConnection(Connection, ABC):
 
     @abstractmethod
     def advance(self) -> None: ...
-
-    def _silent_failure(self) -> BaseException:
-        return KeyboardInterrupt()  # it came before `guarded` could catch it
 
 
 class World(ABC):

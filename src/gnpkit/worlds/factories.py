@@ -48,7 +48,7 @@ class Factory(ABC):
 
     def make(self, keywords: Mapping[str, Any], offers: Mapping[str, Any]) -> Any:
         """`offers` are keywords that are passed only if the function has a parameter of that name."""
-        with _blamed(f"making {self.name}"):
+        with blamed(f"making {self.name}"):
             parameters = self.parameters()
             taken = {name: value for name, value in offers.items() if name in parameters}
             try:
@@ -91,6 +91,7 @@ class Imported(Factory):
         for name in self.attribute.split("."):
             if not hasattr(found, name):
                 offered = [own for own, value in vars(found).items() if callable(value) and own[0] != "_"]
+                offered += [own for own, value in vars(found).items() if hasattr(value, "parallel_env")]
                 raise unknown(f"function in {self.place}", name, offered)
             found = getattr(found, name)
         # PettingZoo's packages have a module for each environment.
@@ -103,7 +104,7 @@ class Imported(Factory):
             spec: Any = importlib.util.spec_from_file_location(self.module_name, file)
             module = sys.modules[self.module_name] = importlib.util.module_from_spec(spec)
             cloudpickle.register_pickle_by_value(module)
-            with _blamed(f"importing {self.place}"):
+            with blamed(f"importing {self.place}"):
                 spec.loader.exec_module(module)
         return sys.modules[self.module_name]
 
@@ -122,6 +123,31 @@ class Registered(Factory):
 
     def call(self, keywords: Mapping[str, Any]) -> Any:
         return gymnasium.make(self.spec, **keywords)
+
+
+class ZooRegistered(Factory):
+    """A PettingZoo id."""
+
+    def __init__(self, name: str, spec: Any) -> None:
+        self.name, self.spec = name, spec
+
+    def target(self) -> Any:
+        entry = self.spec.entry_point
+        try:
+            return load_env_creator(entry) if isinstance(entry, str) else entry
+        except ModuleNotFoundError as error:
+            raise InputError(f"{self.name} needs the package {error.name}, which is not installed") from None
+
+    def call(self, keywords: Mapping[str, Any]) -> Any:
+        self.target()
+        return self.spec.make(**keywords)
+
+
+def zoo_registry() -> dict[str, Any]:
+    """PettingZoo's registrations, AEC where there are both. It has had them since 1.27."""
+    import pettingzoo
+
+    return {**getattr(pettingzoo, "parallel_registry", {}), **getattr(pettingzoo, "aec_registry", {})}
 
 
 def find_registered(name: str) -> EnvSpec | None:
@@ -143,7 +169,7 @@ def import_module(name: str, folder: Path | None) -> ModuleType:
     if folder is not None and str(folder.resolve()) not in sys.path:
         sys.path.append(str(folder.resolve()))
     importlib.invalidate_caches()
-    with _blamed(f"importing {name}"):
+    with blamed(f"importing {name}"):
         try:
             return importlib.import_module(name)
         except ModuleNotFoundError as error:
@@ -157,7 +183,7 @@ def import_module(name: str, folder: Path | None) -> ModuleType:
 
 
 @contextmanager
-def _blamed(doing: str) -> Iterator[None]:
+def blamed(doing: str) -> Iterator[None]:
     """Errors in the user's code keep their traceback, as the cause of a WorldError."""
     try:
         yield

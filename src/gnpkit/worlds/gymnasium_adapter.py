@@ -10,29 +10,38 @@ from gnpkit.engine.frame import ACTING, LESSON, REWARD, STATUS, TERMINATED, TRUN
 from gnpkit.errors import InputError
 from gnpkit.worlds.base import WorldReference
 from gnpkit.worlds.environment import EnvironmentConnection, EnvironmentWorld, Recipe
-from gnpkit.worlds.names import layers, names_of
-from gnpkit.worlds.spaces import Group
+from gnpkit.worlds.factories import blamed
+from gnpkit.worlds.names import known_fact, layers, names_of, stated
+from gnpkit.worlds.spaces import MASK_KEY, Group
+
+USE_MASK = "use_action_mask"  # in an environment's metadata
+_MASK_REMARKS = {
+    True: "the policy relies on info['action_mask']: give that to agent.act as its mask",
+    False: "info['action_mask'] is not used, so the policy needs no mask",
+}
 
 
 class GymnasiumConnection(EnvironmentConnection):
+    world: "GymnasiumWorld"
+
     def episode(self, seed: int) -> Iterator[None]:
         cells, step, masks = self.cells, self.env.step, _mask_method(self.env)
         _, write_observation, write_mask, read_action = self.seats[0]
-        started = self.env.reset(seed=seed)
-        if not (isinstance(started, tuple) and len(started) == 2 and isinstance(started[1], dict)):
-            raise TypeError("reset must return (observation, info)")
-        observation, truncated, steps_left = started[0], False, self.world.max_steps
+        observation, info = _reset(self.env, seed)
+        truncated, steps_left, mask_in_info = False, self.world.max_steps, self.world.mask_in_info
         cells[REWARD] = cells[LESSON] = 0.0
         while True:
             write_observation(observation)
             if masks is not None:
                 write_mask(masks())
+            elif mask_in_info:
+                write_mask(info[MASK_KEY] if MASK_KEY in info else np.ones(len(self.world.interface.actions)))
             if truncated or not steps_left:
                 cells[STATUS] = TRUNCATED
                 break
             cells[STATUS] = ACTING
             yield
-            observation, reward, terminated, truncated, _ = step(read_action())
+            observation, reward, terminated, truncated, info = step(read_action())
             steps_left -= 1
             try:
                 cells[REWARD] = cells[LESSON] = reward
@@ -42,6 +51,13 @@ class GymnasiumConnection(EnvironmentConnection):
                 cells[STATUS] = TERMINATED
                 break
         yield
+
+
+def _reset(env: Any, seed: int) -> tuple[Any, dict[str, Any]]:
+    started = env.reset(seed=seed)
+    if not (isinstance(started, tuple) and len(started) == 2 and isinstance(started[1], dict)):
+        raise TypeError("reset must return (observation, info)")
+    return started
 
 
 def _only_number(reward: Any) -> float:
@@ -65,4 +81,13 @@ class GymnasiumWorld(EnvironmentWorld):
         wrapped = [layer._max_episode_steps for layer in layers(env) if isinstance(layer, TimeLimit)]
         super().__init__(recipe, reference, env, [group], min(wrapped, default=recipe.factory.step_limit))
         self.masked |= _mask_method(env) is not None
+        self.mask_in_info = False
+        if not self.masked and self.interface.roles[0].action.kind != "box":
+            with blamed(f"resetting {reference.name} with seed 0"):
+                offered = MASK_KEY in _reset(env, 0)[1]
+            wanted = stated(env, USE_MASK)
+            wanted = known_fact(env, USE_MASK) is not False if wanted is None else bool(wanted)
+            self.masked = self.mask_in_info = offered and wanted
+            if offered:
+                self.remarks += (_MASK_REMARKS[wanted],)
         self.repeatable = not getattr(env.unwrapped.spec, "nondeterministic", False)

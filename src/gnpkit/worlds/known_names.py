@@ -1,12 +1,15 @@
-"""Names for the environments that come with Gymnasium and MiniGrid."""
+"""Names for the environments that come with Gymnasium, MiniGrid and mpe2."""
 
 from collections.abc import Callable
+from importlib import import_module
 from itertools import product
 from typing import Any
 
 _PUSHES = ("push_left", "coast", "push_right")
 _STOPS = ("red", "green", "yellow", "blue")
 _LANDER = ("x", "y", "x_speed", "y_speed", "angle", "spin", "left_leg_down", "right_leg_down")
+_JOINTS = [f"leg{leg}_{part}" for leg in "12" for part in ("hip", "hip_speed", "knee", "knee_speed", "down")]
+_WALKER = ("angle", "spin", "x_speed", "y_speed", *_JOINTS, *(f"lidar{ray}" for ray in range(10)))
 
 
 def _words(features: tuple[str, ...], actions: tuple[str, ...]) -> Callable[[Any], dict[str, Any]]:
@@ -29,24 +32,64 @@ def _taxi(env: Any) -> dict[str, Any]:
         for row, column, passenger, destination in map(env.decode, range(env.observation_space.n))
     ]
     actions = ("south", "north", "east", "west", "pick_up", "drop_off")
-    return {"feature_names": ("state",), "value_names": {"state": states}, "action_names": actions}
+    # Its mask only marks the moves that change nothing, and a policy that leaned on it would need it to act.
+    return {
+        "feature_names": ("state",),
+        "value_names": {"state": states},
+        "action_names": actions,
+        "use_action_mask": False,
+    }
+
+
+def _blackjack(env: Any) -> dict[str, Any]:
+    values = {"hand": "number", "dealer_card": "number", "usable_ace": ("no", "yes")}
+    return {"feature_names": tuple(values), "value_names": values, "action_names": ("stick", "hit")}
+
+
+def _particles(env: Any) -> dict[str, Any]:
+    agents, landmarks = env.world.agents, env.world.landmarks
+    walkers = [agent.name for agent in agents if agent.movable and agent.silent]
+    names: dict[str, Any] = {
+        "action_names": dict.fromkeys(walkers, ("stay", "left", "right", "down", "up")) or None
+    }
+    others = range(len(agents) - 1)
+    places = [f"landmark{n}" for n in range(len(landmarks))] + [f"other{n}" for n in others]
+    features = [f"{place}_{axis}" for place in places for axis in "xy"]
+    features = [
+        "x_speed",
+        "y_speed",
+        "x",
+        "y",
+        *features,
+        *(f"other{n}_says{word}" for n in others for word in "01"),
+    ]
+    if "simple_spread" in type(env).__module__ and env.observation_space(walkers[0]).shape == (
+        len(features),
+    ):
+        names["feature_names"] = features
+    return names
 
 
 def _minigrid(env: Any) -> dict[str, Any]:
-    side = env.agent_view_size
-    features = {}
+    constants = import_module("minigrid.core.constants")
+    aspects = {  # a cell with no colour or no door has the code 0 for them
+        "object": list(constants.OBJECT_TO_IDX),
+        "colour": ["red_or_none", *list(constants.COLOR_TO_IDX)[1:]],
+        "door": ["open_or_none", "closed", "locked"],
+    }
+    side, features, values = env.agent_view_size, {}, {"direction": ["east", "south", "west", "north"]}
     for column, row in product(range(side), repeat=2):
         ahead, right = side - 1 - row, column - side // 2
-        parts = [f"ahead{ahead}"] * (ahead > 0) + [f"{'right' if right > 0 else 'left'}{abs(right)}"] * (
-            right != 0
-        )
-        for channel, aspect in enumerate(("object", "colour", "state")):
-            # The agent's own cell shows what it carries.
-            features[f"image[{column},{row},{channel}]"] = f"{'_'.join(parts) or 'carried'}.{aspect}"
+        ways = (("ahead", ahead), ("right", right), ("left", -right))
+        # The agent's own cell shows what it carries.
+        cell = "_".join(f"{way}{cells}" for way, cells in ways if cells > 0) or "carried"
+        for channel, aspect in enumerate(aspects):
+            features[f"image[{column},{row},{channel}]"] = f"{cell}.{aspect}"
+            values[f"{cell}.{aspect}"] = aspects[aspect]
     actions = ("turn_left", "turn_right", "forward", "pick_up", "drop", "toggle", "done")
     return {
         "feature_names": features,
-        "value_names": {"direction": ("east", "south", "west", "north")},
+        "value_names": values,
         "action_names": actions[: env.action_space.n],
     }
 
@@ -61,7 +104,10 @@ _BY_CLASS: dict[str, Callable[[Any], dict[str, Any]]] = {
     ),
     "PendulumEnv": _words(("cos_angle", "sin_angle", "spin"), ("torque",)),
     "LunarLander": _lander,
-    "BlackjackEnv": _words(("hand", "dealer_card", "usable_ace"), ("stick", "hit")),
+    "BlackjackEnv": _blackjack,
+    "BipedalWalker": _words(
+        _WALKER, ("leg1_hip_motor", "leg1_knee_motor", "leg2_hip_motor", "leg2_knee_motor")
+    ),
     "FrozenLakeEnv": lambda env: _grid(env.nrow, env.ncol, ("left", "down", "right", "up")),
     "CliffWalkingEnv": lambda env: _grid(env.shape[0], env.shape[1], ("up", "right", "down", "left")),
     "TaxiEnv": _taxi,
@@ -73,4 +119,6 @@ def known_names(env: Any) -> dict[str, Any]:
     module, name = type(env).__module__, type(env).__name__
     if module.startswith("minigrid.envs."):
         return _minigrid(env)
+    if module.startswith("mpe2."):
+        return _particles(env)
     return _BY_CLASS[name](env) if module.startswith("gymnasium.envs.") and name in _BY_CLASS else {}

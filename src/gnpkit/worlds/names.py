@@ -8,13 +8,14 @@ from gnpkit.worlds.known_names import known_names
 
 Environment = TypeVar("Environment")
 Labels = Sequence[str] | Mapping[str, Any]
-KEYS = ("feature_names", "value_names", "action_names")
+KEYS = ("feature_names", "value_names", "action_names", "idle_action")
 
 
 class Names(NamedTuple):
     features: Labels | None = None
     values: Mapping[str, Any] | None = None
     actions: Labels | None = None
+    idle: str | None = None
 
     def of_agents(self, agents: Sequence[str], everyone: Sequence[str]) -> "Names":
         """Where a mapping's keys are agents, the entry of the first of these agents that has one."""
@@ -32,27 +33,42 @@ def named(
     features: Labels | None = None,
     values: Mapping[str, Any] | None = None,
     actions: Labels | None = None,
+    idle: str | None = None,
 ) -> Environment:
     """Give an environment the names that its policies will use, and return it.
 
     `features` names each number of the flattened observation, and `actions` each Discrete action or
     each dimension of another action space. Either may map default names to new ones instead.
-    `values` maps a feature or dimension to the names of its values.
+    `values` maps a feature or dimension to the names of its values, or a Discrete feature to "number" if
+    it is a quantity. `idle` is the action for a step in which a graph chooses none.
     """
     layer: Any = env
-    given = {key: names for key, names in zip(KEYS, (features, values, actions), strict=True) if names}
+    names = Names(features, values, actions, idle)
+    given = {key: own for key, own in zip(KEYS, names, strict=True) if own is not None}
     layer.metadata = {**_metadata(layer), **given}
     return env
 
 
 def names_of(env: Any) -> Names:
     """A wrapper that changes a space hides the names that were given to the space beneath it."""
-    features, values = (_find(env, key, "observation_space") for key in KEYS[:2])
-    return Names(features, values, _find(env, KEYS[2], "action_space"))
+    own = Names(*(stated(env, key) for key in KEYS))
+    known = Names(*(known_fact(env, key) for key in KEYS))
+    values = own.values
+    if own.features is None and known.values:
+        values = {**known.values, **(values or {})}
+    features = known.features if own.features is None else own.features
+    return Names(features, values, known.actions if own.actions is None else own.actions, own.idle)
 
 
 def agents_names(env: Any) -> Names:
-    return Names(*map(_metadata(env).get, KEYS))
+    known = known_names(env.unwrapped)
+    if known and agents_spaces(env) != agents_spaces(env.unwrapped):
+        known = {}
+    return Names(*map({**known, **_metadata(env)}.get, KEYS))
+
+
+def agents_spaces(env: Any) -> list[tuple[Any, Any]]:
+    return [(env.observation_space(agent), env.action_space(agent)) for agent in env.possible_agents]
 
 
 def layers(env: Any) -> Iterator[Any]:
@@ -69,15 +85,24 @@ def _metadata(env: Any) -> Mapping[str, Any]:
     return getattr(env, "metadata", None) or {}
 
 
-def _find(env: Any, key: str, space: str) -> Any:
+def _space(env: Any, key: str) -> Any:
+    return env.action_space if "action" in key else env.observation_space
+
+
+def known_fact(env: Any, key: str) -> Any:
+    """What gnpkit knows of a standard environment, unless a wrapper has changed the space it is about."""
+    fact = known_names(env.unwrapped).get(key)
+    return fact if fact is not None and _space(env.unwrapped, key) == _space(env, key) else None
+
+
+def stated(env: Any, key: str) -> Any:
+    """An entry of the metadata, unless a wrapper has changed the space that it speaks of."""
     stack = list(layers(env))
     given = [_metadata(layer).get(key) for layer in stack]
     for layer, own, beneath in zip(stack, given, [*given[1:], None], strict=True):
         if own is not beneath and own is not None:
-            return own if getattr(layer, space) == getattr(env, space) else None
-    if getattr(stack[-1], space) != getattr(env, space):
-        return None
-    return known_names(stack[-1]).get(key)
+            return own if _space(layer, key) == _space(env, key) else None
+    return None
 
 
 def renamed(defaults: Sequence[str], given: Labels | None, what: str) -> tuple[str, ...]:

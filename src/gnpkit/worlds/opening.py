@@ -13,7 +13,16 @@ import gymnasium
 from gnpkit.errors import InputError, unknown
 from gnpkit.worlds.base import World, WorldReference
 from gnpkit.worlds.environment import EnvironmentWorld, Recipe
-from gnpkit.worlds.factories import Factory, Given, Imported, Registered, find_registered, import_module
+from gnpkit.worlds.factories import (
+    Factory,
+    Given,
+    Imported,
+    Registered,
+    ZooRegistered,
+    find_registered,
+    import_module,
+    zoo_registry,
+)
 from gnpkit.worlds.gymnasium_adapter import GymnasiumWorld
 from gnpkit.worlds.pettingzoo_adapter import ParallelWorld, TurnsWorld
 
@@ -34,11 +43,15 @@ def factory_for(source: Any, other_names: Iterable[str], folder: Path | None = _
             return Imported(place, name, folder)
     if spec := find_registered(name):
         return Registered(source, spec)
+    zoo = zoo_registry()
+    if zoo_spec := zoo.get(re.sub(r"_(v\d+)$", r"-\1", name)):
+        return ZooRegistered(source, zoo_spec)
     if Path(name).suffix.isascii() and Path(name).suffix[1:].isalpha():
         raise InputError(f"there is no file {source}")
-    if name.startswith("MiniGrid-") and not place:
-        raise InputError(f"name the package that registers this id, as in minigrid:{name}")
-    raise unknown("world", name, [*other_names, *gymnasium.registry])
+    for start, package in (("MiniGrid-", "minigrid"), ("mpe/", "mpe2")):
+        if name.startswith(start) and not place:
+            raise InputError(f"name the package that registers this id, as in {package}:{name}")
+    raise unknown("world", name, [*other_names, *gymnasium.registry, *zoo])
 
 
 def open_factory(factory: Factory, options: Mapping[str, Any], compiled: bool) -> World:

@@ -12,7 +12,7 @@ from gnpkit.engine.frame import ACTING, AGENT, LESSON, REWARD, STATUS, TERMINATE
 from gnpkit.errors import InputError
 from gnpkit.worlds.base import WorldReference
 from gnpkit.worlds.environment import EnvironmentConnection, EnvironmentWorld, Recipe, Seat
-from gnpkit.worlds.names import agents_names
+from gnpkit.worlds.names import agents_names, agents_spaces
 from gnpkit.worlds.spaces import MASK_KEY, Group
 
 
@@ -104,7 +104,7 @@ class _AgentsWorld(EnvironmentWorld):
 
 
 def _groups(env: Any, agents: list[Any]) -> list[Group]:
-    spaces = [(env.observation_space(agent), env.action_space(agent)) for agent in agents]
+    spaces = agents_spaces(env)
     everyone = list(map(str, agents))
     members: dict[int, list[str]] = {}
     for agent, own in zip(everyone, spaces, strict=True):

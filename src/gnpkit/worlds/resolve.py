@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ _PLAIN_ID = re.compile(r"(?!GymV2)[\w./-]+")
 _WELL_KNOWN = re.compile(
     r"(minigrid|highway_env|gymnasium_robotics):[\w./]+-[\w./-]*v\d+"
     r"|mpe2\.simple[a-z_]*_v\d+:(parallel_)?env|mpe2:simple[a-z_]*_v\d+"
+    r"|(mpe2:mpe|classic|sisl|butterfly)/[a-z_]+[-_]v\d+"
 )
 
 
@@ -63,7 +66,18 @@ def reopen_world(
         world = open_world(
             source, with_stored if same_code else options, compiled=compiled, training=training
         )
-    if interface is not None and (problem := difference(interface, world.interface)):
+    return world if interface is None else _as_the_policy_sees_it(world, interface)
+
+
+def _as_the_policy_sees_it(world: World, expected: Interface) -> World:
+    """A policy brings its idle action along, and its view of which numbers are categories."""
+    features = world.interface.features
+    if not world.trusted and len(features) == len(expected.features):  # every step checks the categories
+        pairs = zip(features, expected.features, strict=True)
+        features = tuple(own if bool(own.values) == bool(known.values) else known for own, known in pairs)
+    world = copy(world)
+    world.interface = replace(world.interface, features=features, idle_action=expected.idle_action)
+    if problem := difference(expected, world.interface):
         raise InputError(f"the policy does not fit {world.reference.name}: {problem}")
     return world
 

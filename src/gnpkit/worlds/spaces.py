@@ -56,7 +56,11 @@ def describe_spaces(groups: Sequence[Group]) -> tuple[Interface, tuple[str, ...]
     if len(actions) > limits.ACTIONS:
         raise InputError(f"the agents have {len(actions):,} actions in all; the limit is {limits.ACTIONS:,}")
     remarks = dict.fromkeys(remark for part in parts for remark in part.remarks)
-    return Interface(tuple(features), tuple(actions), tuple(rows), tuple(roles)), tuple(remarks)
+    idle = None if several else groups[0].names.idle
+    if idle is not None and idle not in actions:
+        raise unknown("idle action", str(idle), actions)
+    idle_action = None if idle is None else actions.index(idle)
+    return Interface(tuple(features), tuple(actions), tuple(rows), tuple(roles), idle_action), tuple(remarks)
 
 
 def _role_names(groups: Sequence[Group]) -> tuple[str, ...]:
@@ -98,6 +102,10 @@ def _describe(group: Group) -> _Part:
 def _with_names(feature: Feature, name: str, values: Any) -> Feature:
     if values is None:
         return Feature(name, feature.values)
+    if isinstance(values, str) and values == "number":
+        if feature.values[:1] not in ((), ("0",)):
+            raise InputError(f"{name!r} can be a number only if its space starts at 0, or is a Box")
+        return Feature(name)
     # Naming the values of a number in a Box makes it a category.
     defaults = feature.values or [str(value) for value in range(len(values))]
     return Feature(name, renamed(defaults, values, f"{name!r} value"))

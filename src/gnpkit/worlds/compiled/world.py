@@ -33,8 +33,8 @@ class CompiledWorld(World):
     `step(state, action, random)` changes it and returns `(reward, terminated)`.
     `observe(state, observation)` fills in the observation; without it, that is the start of the state.
 
-    `features` and `actions` are names, as for `named`. Without the spaces, each feature is a number and
-    each action a choice. A Discrete action comes as an int, and any other as a flat array of floats.
+    `features`, `actions`, `values` and `idle` are as for `named`. Without the spaces, each feature is
+    a number and each action a choice. A Discrete action comes as an int, any other as an array of floats.
     """
 
     compiled = True
@@ -48,6 +48,7 @@ class CompiledWorld(World):
         features: Labels | None = None,
         actions: Labels | None = None,
         values: Mapping[str, Any] | None = None,
+        idle: str | None = None,
         observation_space: Any = None,
         action_space: Any = None,
         state_size: int | None = None,
@@ -64,7 +65,9 @@ class CompiledWorld(World):
         ):
             if not isinstance(space, ARRAYS):
                 raise InputError(f"a CompiledWorld needs {what}: names, or a space that is no Dict or Tuple")
-        self.group = Group(("agent",), observation_space, action_space, Names(features, values, actions))
+        self.group = Group(
+            ("agent",), observation_space, action_space, Names(features, values, actions, idle)
+        )
         self.interface, self.remarks = describe_spaces([self.group])
         self.reference = WorldReference("code", name)
         self.functions = Functions(*map(_plain, (reset, step, observe or show_state)))
@@ -132,10 +135,8 @@ def _compiled(functions: Functions, sizes: Sizes) -> Any:
     observe = _compile(functions.observe, "observe(state, observation)", array, array)
     outcome = step.nopython_signatures[0].return_type
     numbers = numba.types.Number | numba.types.Boolean
-    if not isinstance(outcome, numba.types.BaseTuple) or [isinstance(one, numbers) for one in outcome] != [
-        1,
-        1,
-    ]:
+    is_pair = isinstance(outcome, numba.types.BaseTuple) and len(outcome) == 2
+    if not (is_pair and all(isinstance(one, numbers) for one in outcome)):
         raise InputError(f"step must return (reward, terminated), and it returns {outcome}")
     for function, what in ((reset, "state"), (observe, "observation")):
         if function.nopython_signatures[0].return_type != numba.none:
