@@ -45,6 +45,7 @@ class GraphTables(NamedTuple):
     gamma: float
     epsilon: float
     temperature: float
+    on_reward: bool = False  # update Q only when a reward is obtained
 
     def play(self) -> Callable[..., None]:
         return _play
@@ -113,6 +114,8 @@ def _learn(tables: GraphTables, scene: Scene, agent: int, next_value: float) -> 
     previous = scene.memory[agent * MEMORY + PREVIOUS]
     if previous >= 0:
         reward = scene.frame[LESSON] if previous & 1 else 0.0
+        if tables.on_reward and not reward:
+            return
         value = scene.learned[previous >> 1]
         scene.learned[previous >> 1] = value + tables.alpha * (reward + tables.gamma * next_value - value)
 

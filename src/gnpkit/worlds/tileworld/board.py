@@ -24,6 +24,8 @@ TILES_AT, HOLES_AT, GRID_AT, MAP_LISTS_AT = range(9, 13)
 WEIGHTS = 13  # three of them, in thousandths
 # What an episode changes.
 AGENTS, TILES, HOLES, DROPPED, WAITING, DISTANCE, STEP, TURN, ENDING, VERSION, STREAM = range(16, 27)
+# More that a world fixes.
+SWAP_TURNS, CARRY_OVER, SCRATCH_AT = range(27, 30)
 AGENTS_AT = 32
 POSITION, HEADING, SEEN_VERSION, BEARINGS, DROPS_OWED, DISTANCE_OWED, STEPS_OWED = range(7)
 AGENT_SIZE = 8
@@ -88,6 +90,13 @@ def _fill(state: State, margin: int) -> None:
         for column in range(width + 2):
             is_floor = inside and margin < column <= width - margin
             state[grid + row * stride + column] = FLOOR if is_floor else OBSTACLE
+
+
+@inline
+def carry_over(state: State, seed: int) -> None:
+    """Start an episode on the board that the last one left."""
+    state[DROPPED] = state[STEP] = state[TURN] = state[ENDING] = 0
+    state[STREAM] = scramble(scramble(seed) + 1)
 
 
 @helper

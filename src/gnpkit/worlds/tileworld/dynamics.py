@@ -25,6 +25,7 @@ from gnpkit.worlds.tileworld.board import (
     AGENTS,
     AGENTS_AT,
     BEARINGS,
+    CARRY_OVER,
     COLUMNS,
     DISTANCE,
     DISTANCE_OWED,
@@ -44,6 +45,7 @@ from gnpkit.worlds.tileworld.board import (
     STEP_LIMIT,
     STEPS_OWED,
     STRIDE,
+    SWAP_TURNS,
     TILE,
     TILES,
     TILES_AT,
@@ -52,6 +54,7 @@ from gnpkit.worlds.tileworld.board import (
     WAITING,
     WEIGHTS,
     State,
+    carry_over,
     cell_at,
     free_position,
     put,
@@ -64,7 +67,7 @@ _POSITIONS = (1 << 2 * SHIFT) - 1
 
 
 @inline
-def _offset(heading: int, stride: int) -> int:
+def offset(heading: int, stride: int) -> int:
     """One cell in this direction, where rows lie `stride` apart."""
     size = 1 if heading & 1 else stride
     return size if (heading + 1) & 2 else -size
@@ -109,7 +112,7 @@ def _find_bearings(state: State, position: int) -> int:
 def sense(state: State, agent: int, frame: Any) -> None:
     """Write the observation of the agent whose fields begin at `state[agent]`."""
     position, heading, stride = state[agent + POSITION], state[agent + HEADING], state[STRIDE]
-    cell, ahead, right = cell_at(state, position), _offset(heading, stride), _offset(heading + 1, stride)
+    cell, ahead, right = cell_at(state, position), offset(heading, stride), offset(heading + 1, stride)
     frame[OBSERVATION + AHEAD], frame[OBSERVATION + BEHIND] = state[cell + ahead], state[cell - ahead]
     frame[OBSERVATION + LEFT], frame[OBSERVATION + RIGHT] = state[cell - right], state[cell + right]
     bearings = 0
@@ -190,11 +193,12 @@ def _spawn(state: State) -> None:
 @inline
 def _act(state: State, agent: int, action: int) -> None:
     position, heading = state[agent + POSITION], state[agent + HEADING]
-    state[agent + HEADING] = (heading + int(action == TURN_RIGHT) - int(action == TURN_LEFT)) & 3
+    turn = int(action == TURN_RIGHT) - int(action == TURN_LEFT)
+    state[agent + HEADING] = (heading + (-turn if state[SWAP_TURNS] else turn)) & 3
     if action != FORWARD:
         return
-    step, cell = _offset(heading, 1 << SHIFT), cell_at(state, position)
-    ahead = cell + _offset(heading, state[STRIDE])
+    step, cell = offset(heading, 1 << SHIFT), cell_at(state, position)
+    ahead = cell + offset(heading, state[STRIDE])
     if state[ahead] == FLOOR or (
         state[ahead] == TILE and _push(state, agent, position + step, position + 2 * step)
     ):
@@ -249,6 +253,8 @@ def describe_turn(state: State, frame: Any) -> None:
 def advance(state: State, frame: Any) -> None:
     if frame[SEED] == CONTINUE:
         carry_out(state, int(frame[ACTION]))
+    elif state[CARRY_OVER] and state[AGENTS]:
+        carry_over(state, int(frame[SEED]))
     else:
         set_up(state, int(frame[SEED]))
         begin(state)

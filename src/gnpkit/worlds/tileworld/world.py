@@ -1,6 +1,7 @@
 """The Tile-world's settings, and the world that they describe."""
 
 from collections.abc import Mapping
+from copy import copy
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -13,7 +14,7 @@ from gnpkit.engine.jit import world_function
 from gnpkit.validation import Options, validated
 from gnpkit.worlds.base import Connection, World, WorldReference
 from gnpkit.worlds.interface import Feature, Interface, Role, Space, discrete_space
-from gnpkit.worlds.tileworld import board
+from gnpkit.worlds.tileworld import board, solvable
 from gnpkit.worlds.tileworld.dynamics import STAY, advance
 from gnpkit.worlds.tileworld.maps import Map, cells_of, clean_map, read_maps, rows_of
 
@@ -58,6 +59,14 @@ class TileOptions(Options):
     layout: int | None = Field(None, ge=0, lt=2**31, description="a seed that fixes obstacles and agents")
     maps: tuple[tuple[str, ...], ...] = Field((), description="maps as rows of text, in place of random ones")
     hold_out: bool = Field(False, description="keep some maps for validation and some for the test")
+    solvable: bool = Field(False, description="only boards on which each tile can reach a hole of its own")
+    swap_turns: bool = Field(False, description="turn_left turns right, and turn_right left")
+
+    @model_validator(mode="after")
+    def _check_combination(self) -> Self:
+        if self.solvable and self.maps:
+            raise ValueError("solvable applies only to random boards, not to maps")
+        return self
 
     @model_validator(mode="after")
     def _check_room(self) -> Self:
@@ -111,7 +120,15 @@ class TileWorld(World):
         return world
 
     def connect(self, frame: Floats, render: bool = False) -> Connection:
-        return Connection(world_function(advance, np.int32).address, self.initial_state.copy(), frame)
+        function = solvable.advance if self.options.solvable else advance
+        return Connection(world_function(function, np.int32).address, self.initial_state.copy(), frame)
+
+    def carrying_over(self) -> Self:
+        """A dynamic world whose episodes start on the board that the last one left. For one worker only."""
+        world = copy(self)
+        world.repeatable, world.initial_state = False, self.initial_state.copy()
+        world.initial_state[board.CARRY_OVER] = True
+        return world
 
     def map_of(self, seed: int) -> Map:
         """The board with which an episode starts."""
@@ -135,7 +152,8 @@ def _initial_state(options: TileOptions, agents: int, maps: list[Array]) -> Arra
     holes = max((int((cells == board.HOLE).sum()) for cells in maps), default=options.holes or options.tiles)
     tiles_at = board.AGENTS_AT + agents * board.AGENT_SIZE
     grid_at = tiles_at + 2 * holes
-    state = np.zeros(grid_at + (height + 2) * (width + 2), np.int32)
+    cells = (height + 2) * (width + 2)
+    state = np.zeros(grid_at + cells * (1 + options.solvable * solvable.LAYERS), np.int32)
     fields = {
         board.WIDTH: width,
         board.HEIGHT: height,
@@ -149,6 +167,8 @@ def _initial_state(options: TileOptions, agents: int, maps: list[Array]) -> Arra
         board.TILES_AT: tiles_at,
         board.HOLES_AT: tiles_at + holes,
         board.GRID_AT: grid_at,
+        board.SCRATCH_AT: grid_at + cells,
+        board.SWAP_TURNS: options.swap_turns,
         **{board.WEIGHTS + index: round(weight * 1000) for index, weight in enumerate(options.weights)},
     }
     state[list(fields)] = list(fields.values())

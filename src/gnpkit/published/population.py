@@ -1,0 +1,122 @@
+"""A population of graphs of one shape, as arrays with a row for each individual."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gnpkit.arrays import Array
+from gnpkit.engine.controller import Controller
+from gnpkit.errors import InputError
+from gnpkit.graph.genome import MAX_BRANCHES, Graph, nodes_of
+from gnpkit.graph.walk import population_controller
+from gnpkit.published.options import EvolutionOptions
+from gnpkit.published.repertoire import Repertoire
+from gnpkit.training.checkpoint import StoredArray
+
+
+@dataclass(frozen=True)
+class Population:
+    """`population[rows]` picks individuals: as in NumPy, a slice gives a view and an array a copy."""
+
+    functions: StoredArray  # [individual, node, choice], numbered as in `Repertoire`
+    links: StoredArray  # [individual, node, choice, branch]; a function uses only the first few branches
+    starts: StoredArray
+    start_rates: StoredArray
+    q_values: StoredArray  # [individual, node, choice]
+    action_values: StoredArray  # [individual, action, value]
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, rows: Any) -> "Population":
+        return Population(*(array[rows] for array in vars(self).values()))
+
+    @property
+    def nodes(self) -> int:
+        return int(self.functions.shape[1])
+
+    def records(self, repertoire: Repertoire) -> Array:
+        records = repertoire.records.take(self.functions)
+        records["links"] = self.links
+        return records
+
+    def controller(self, repertoire: Repertoire, options: EvolutionOptions) -> Controller:
+        controller = population_controller(
+            self.records(repertoire),
+            self.starts,
+            self.action_values,
+            options.delays,
+            options.learning,
+            self.q_values if options.choices > 1 else None,
+        )
+        return replace(controller, tables=controller.tables._replace(on_reward=options.update == "reward"))
+
+    def graph(self, repertoire: Repertoire, options: EvolutionOptions) -> Graph:
+        """The first individual."""
+        return Graph(
+            int(self.starts[0]),
+            nodes_of(self[:1].records(repertoire)[0], repertoire.interface),
+            options.delays,
+            options.learning,
+            tuple(map(tuple, self.q_values[0].tolist())) if options.choices > 1 else (),
+            tree=options.tree_depth > 0,
+        )
+
+    def changes(self, parents: "Population") -> Array:
+        """For each node, a bit for each branch that differs from the parent's: the form of a mark."""
+        changed = np.packbits((self.links != parents.links).ravel(), bitorder="little")
+        changed = changed.reshape(self.functions.shape)
+        changed[self.functions != parents.functions] = 255
+        changed[self.starts != parents.starts] = 255
+        changed[(self.action_values != parents.action_values).any(axis=(1, 2))] = 255
+        return changed[:, :, 0]
+
+    def check(self, repertoire: Repertoire, like: "Population", source: str) -> None:
+        """Refuse what compiled code must not see. `like` has the right types and number of nodes."""
+        pairs = zip(vars(self).values(), vars(like).values(), strict=True)
+        if any(own.dtype != its.dtype or own.shape != (len(self), *its.shape[1:]) for own, its in pairs):
+            raise InputError(f"{source} gave graphs of the wrong shape")
+        low, high = repertoire.interface.value_bounds
+        problems = {
+            "a function that does not exist": not _within(self.functions, repertoire.skip + 1),
+            "a connection to no node": not _within(self.links, self.nodes),
+            "a start that is no node": not _within(self.starts, self.nodes),
+            "a Q value that is not finite": not np.isfinite(self.q_values).all(),
+            "an action's value out of bounds": not np.all(
+                (low <= self.action_values) & (self.action_values <= high)
+            ),
+        }
+        for problem, found in problems.items():
+            if found:
+                raise InputError(f"{source} gave {problem}")
+
+
+def _within(numbers: Array, end: int) -> bool:
+    return bool(numbers.min(initial=0) >= 0 and numbers.max(initial=0) < end)
+
+
+class Breeding(NamedTuple):
+    """What a genetic operator works with. It draws only from `random`, so that a seed fixes the run."""
+
+    options: EvolutionOptions
+    repertoire: Repertoire
+    random: np.random.Generator
+
+    def hits(self, shape: Sequence[int], rate: float) -> tuple[Array, ...]:
+        """The places in an array of this shape that a chance of `rate` picks."""
+        size = int(np.prod(shape))
+        picked = self.random.choice(size, self.random.binomial(size, rate), replace=False, shuffle=False)
+        return np.unravel_index(picked, shape)
+
+    def blank(self, count: int, nodes: int) -> Population:
+        shape = (count, nodes, self.options.choices)
+        return Population(
+            np.zeros(shape, np.int32),
+            np.zeros((*shape, MAX_BRANCHES), np.uint16),
+            np.zeros(count, np.int64),
+            np.zeros(count),
+            np.zeros(shape),
+            np.tile(np.array(self.repertoire.interface.action_values, np.float64), (count, 1, 1)),
+        )

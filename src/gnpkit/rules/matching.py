@@ -1,0 +1,249 @@
+"""How the thesis's pools act: by average strength, or by average matching degree.
+
+All arithmetic is on integers that fit 64 bits, and `//` rounds down, so that the order of the rules
+does not matter and exports act exactly the same. A rule's parts are its distinct tests.
+
+1. A rule's strength is its entry in `whole_strengths`, from 1 to UNIT.
+2. Its degree is `UNIT * parts that hold // parts`, or 0 if it has no parts. But
+   - "complete" gives 0 unless every part holds;
+   - "complete-past" gives 0 unless every part with a lag holds, and counts only the others;
+   - "average" gives UNIT if every part holds, as in a rule with none, and else 0.
+3. Its merit is its degree or, for "weighted", `degree * strength // UNIT`.
+4. Over the n rules of an action, `mean = sum(merit) // n` and
+   `deviation = isqrt(sum((merit - mean) ** 2) // n)`. The threshold is
+   `mean + deviation * spread_in_thousandths(pool) // 1000`, or 0 for "average". If no merit is above
+   it, it is lowered to `max(merit) - 1`.
+5. The action scores `sum(degree * strength) // count` over its rules whose merit is above the
+   threshold, or 0 if it has no rules.
+6. The allowed action with the highest score acts, the lowest on a tie. If that score is 0, nothing
+   matched, and the agent idles.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gnpkit.arrays import Array, Floats, Ints
+from gnpkit.engine.controller import Controller, shared_values
+from gnpkit.engine.episode import Jobs, run_episodes
+from gnpkit.engine.jit import call_world, count_ones, helper, kernel
+from gnpkit.engine.turn import (
+    MEMORY,
+    NO_CHOICE,
+    TURNS,
+    Scene,
+    act_alone,
+    decide,
+    implements,
+    is_allowed,
+    step_start,
+)
+from gnpkit.judgments import Test
+from gnpkit.rules.index import Index, build_index, match
+from gnpkit.rules.pool import Pool
+from gnpkit.worlds.interface import Interface
+
+UNIT = 65536
+_VETO = 1 << 24  # outweighs any number of parts that hold
+_PRECISION = 44  # bits enough for a product with a reciprocal to equal the quotient
+
+
+class MatchingTables(NamedTuple):
+    """The notes are the tests that held, numbered as in `pool_tests`. After a decision the scratch space
+    holds each action's score, then each action's threshold, then each rule's degree, the rules being
+    in the order of `by_action`. `verdict` reads them out."""
+
+    tests: Index
+    parts: Ints  # [word, rule]: a bit for each of the rule's tests
+    required: Ints  # for each word, the tests that rule a rule out by failing
+    counted: Ints  # for each word, the tests that count toward a degree
+    reciprocals: Ints  # of each rule's number of counted parts
+    strengths: Ints
+    class_bounds: Ints  # where each action's rules begin, and where the last end
+    spread: int
+    averaging: bool
+    weighted: bool
+    scorer: int  # if not 0, the address of a function that replaces the actions' scores
+
+    def play(self) -> Callable[..., None]:
+        return _play
+
+    def act(self) -> Callable[..., int]:
+        return _act
+
+
+class Verdict(NamedTuple):
+    """A decision's workings. `degrees` and `counted` have an entry for each of the pool's rules, in order."""
+
+    scores: Ints
+    thresholds: Ints
+    degrees: Ints
+    counted: Array  # whether the rule's merit was above its action's threshold
+
+
+def whole_strengths(strengths: Sequence[float] | Floats) -> Ints:
+    """Strengths as shares of the highest. If any is negative, all are first shifted to start at 0."""
+    shifted = np.asarray(strengths, np.float64)
+    shifted = shifted - shifted.min(initial=0.0)
+    highest = shifted.max(initial=0.0)
+    shares = shifted / highest if highest else np.ones(len(shifted))
+    return np.maximum(np.rint(shares * UNIT), 1).astype(np.int64)
+
+
+def spread_in_thousandths(pool: Pool) -> int:
+    return round(pool.threshold_spread * 1000)
+
+
+def pool_tests(pool: Pool) -> list[Test]:
+    return list(dict.fromkeys(test for rule in pool.rules for test in rule.condition))
+
+
+def by_action(pool: Pool) -> Ints:
+    return np.argsort([rule.action for rule in pool.rules], kind="stable")
+
+
+def verdict(pool: Pool, interface: Interface, scratch: Ints) -> Verdict:
+    """Read the scratch space that a decision of this pool left."""
+    actions, degrees = len(interface.actions), np.zeros(pool.size, np.int64)
+    degrees[by_action(pool)] = scratch[2 * actions :][: pool.size]
+    scores, thresholds = scratch[: 2 * actions].reshape(2, actions).copy()
+    merits = degrees
+    if pool.matching == "weighted":
+        merits = degrees * whole_strengths([rule.strength for rule in pool.rules]) // UNIT
+    return Verdict(scores, thresholds, degrees, merits > thresholds[[rule.action for rule in pool.rules]])
+
+
+class RuleArrays(NamedTuple):
+    """Rules in bulk: rule `owners[i]` has the part `tests[parts[i]]`."""
+
+    tests: Sequence[Test]
+    owners: Ints
+    parts: Ints
+    actions: Ints
+    strengths: Floats
+
+
+def matching_controller(pool: Pool, interface: Interface) -> Controller:
+    numbers: dict[Test, int] = {}
+    parts = [numbers.setdefault(test, len(numbers)) for rule in pool.rules for test in rule.condition]
+    arrays = RuleArrays(
+        list(numbers),
+        np.repeat(np.arange(pool.size), [len(rule.condition) for rule in pool.rules]),
+        np.array(parts, np.int64),
+        np.array([rule.action for rule in pool.rules], np.int64),
+        np.array([rule.strength for rule in pool.rules], np.float64),
+    )
+    return bulk_controller(arrays, pool, interface)
+
+
+def bulk_controller(rules: RuleArrays, manner: Pool, interface: Interface) -> Controller:
+    """These rules, acting as the pool `manner` would if they were its own."""
+    count, words, actions = len(rules.actions), len(rules.tests) // 64 + 1, len(interface.actions)
+    parts = np.zeros((words, count), np.int64)
+    np.bitwise_or.at(parts, (rules.parts >> 6, rules.owners), 1 << (rules.parts & 63))
+    past = np.zeros(words * 64, bool)
+    past[: len(rules.tests)] = [test.lag > 0 for test in rules.tests]
+    required = np.full(words, -(manner.matching in ("average", "complete")), np.int64)
+    counted = np.full(words, -1, np.int64)
+    if manner.matching == "complete-past":
+        required = np.packbits(past, bitorder="little").view(np.int64)
+        counted = ~required
+    sizes = np.bitwise_count((parts & counted[:, None]).view(np.uint64)).sum(axis=0, dtype=np.int64)
+    order = np.argsort(rules.actions, kind="stable")
+    index = build_index([(test,) for test in rules.tests], interface)
+    tables = MatchingTables(
+        index,
+        parts.take(order, axis=1),
+        required,
+        counted,
+        ((UNIT << _PRECISION) // np.maximum(sizes, 1) + 1)[order],
+        whole_strengths(rules.strengths)[order],
+        np.searchsorted(rules.actions[order], np.arange(actions + 1)),
+        spread_in_thousandths(manner),
+        manner.matching == "average",
+        manner.matching == "weighted",
+        0,
+    )
+    return Controller(
+        tables,
+        shared_values(interface),
+        most_notes=len(rules.tests),
+        depth=1 + max((test.lag for test in rules.tests), default=0),
+        scratch=2 * actions + count + words + len(index.columns),
+    )
+
+
+@helper
+def _find_degrees(tables: MatchingTables, holding: Ints, degrees: Ints) -> None:
+    reciprocals, last, averaging = tables.reciprocals, len(holding) - 1, tables.averaging
+    for word in range(len(holding)):
+        parts, kept = tables.parts[word], -1 if word else 0
+        agreeing, failing = holding[word] & tables.counted[word], ~holding[word] & tables.required[word]
+        for rule in range(len(degrees)):
+            tally = (degrees[rule] & kept) + count_ones(parts[rule] & agreeing)
+            tally -= _VETO if parts[rule] & failing else 0
+            if word == last:
+                degree = UNIT if averaging else tally * reciprocals[rule] >> _PRECISION
+                tally = degree if tally >= 0 else 0
+            degrees[rule] = tally
+
+
+@helper
+def _score_class(tables: MatchingTables, degrees: Ints, strengths: Ints) -> tuple[int, int]:
+    """An action's score and threshold."""
+    rules, weighted, total, squares, highest = len(degrees), tables.weighted, 0, 0, 0
+    for rule in range(rules):
+        merit = degrees[rule] * strengths[rule] >> 16 if weighted else degrees[rule]
+        total, squares, highest = total + merit, squares + merit * merit, max(highest, merit)
+    if not rules:
+        return 0, 0
+    mean = total // rules
+    deviation = int(math.sqrt((squares - 2 * mean * total + rules * mean * mean) // rules))
+    threshold = min(0 if tables.averaging else mean + deviation * tables.spread // 1000, highest - 1)
+    total = count = 0
+    for rule in range(rules):
+        product = degrees[rule] * strengths[rule]
+        above = (product >> 16 if weighted else degrees[rule]) > threshold
+        total, count = total + (product if above else 0), count + above
+    return total // count, threshold
+
+
+@implements(decide, MatchingTables)
+def _classify(
+    tables: MatchingTables, scene: Scene, individual: int, agent: int, noted: int
+) -> tuple[int, int]:
+    scratch, actions = scene.scratch, scene.actions
+    degrees_end = 2 * actions + len(tables.strengths)
+    degrees, holding = scratch[2 * actions : degrees_end], scratch[degrees_end:][: len(tables.required)]
+    first, age = step_start(scene, agent, 0), scene.memory[agent * MEMORY + TURNS]
+    rows = scratch[degrees_end + len(holding) :]
+    end = match(tables.tests, scene.history, first, scene.features + 1, age, rows, scene.notes, noted)
+    for word in range(len(holding)):
+        holding[word] = 0
+    for note in range(noted, end):
+        test = np.int64(scene.notes[note])
+        holding[test >> 6] |= 1 << (test & 63)
+    _find_degrees(tables, holding, degrees)
+    for action in range(actions):
+        begin, stop = tables.class_bounds[action], tables.class_bounds[action + 1]
+        score, threshold = _score_class(tables, degrees[begin:stop], tables.strengths[begin:stop])
+        scratch[action], scratch[actions + action] = score, threshold
+    if tables.scorer:
+        call_world(tables.scorer, 0, 0)
+    best, highest = NO_CHOICE, 0
+    for action in range(actions):
+        if is_allowed(scene, action) and scratch[action] > highest:
+            best, highest = action, scratch[action]
+    return best, end
+
+
+@kernel
+def _play(tables: MatchingTables, scene: Scene, jobs: Jobs, turns: int) -> None:
+    run_episodes(tables, scene, jobs, turns)
+
+
+@kernel
+def _act(tables: MatchingTables, scene: Scene, seed: int) -> int:
+    return act_alone(tables, scene, seed)
