@@ -78,7 +78,7 @@ class Sarsa(Method[Knowledge]):
         cells = state.cells
         capacity, rest = divmod(cells.size - 1, 1 + self._width(state))
         if not (
-            (cells.ndim, cells.dtype, rest, capacity.bit_count()) == (1, np.float64, 0, 1)
+            (cells.ndim, cells.dtype.name, rest, capacity.bit_count()) == (1, "float64", 0, 1)
             and np.isfinite(cells).all()
             and len(rows_in(cells, self._width(state))) == cells[-1] < capacity
         ):

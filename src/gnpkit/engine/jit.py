@@ -71,6 +71,8 @@ def world_function(function: Callable[..., None], state_type: Any, cached: bool 
 def entry_point(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
     """A kernel's machine code for arguments of these types, to call without the cost of dispatch."""
     dispatcher = cast(Any, function)
+    if not hasattr(dispatcher, "overloads"):  # a Python function around a kernel
+        return function
     signature = tuple(numba.typeof(argument) for argument in arguments)
     if signature in dispatcher.overloads:
         return cast(Callable[..., Any], dispatcher.overloads[signature].entry_point)

@@ -12,7 +12,7 @@ VALUE_STEP = 0.1  # of the width of a Box
 
 
 def create(count: int, breeding: Breeding) -> Population:
-    return (trees if breeding.options.tree_depth else graphs).create(count, breeding)
+    return (trees.create if breeding.options.tree_depth else graphs.create)(count, breeding)
 
 
 def tournaments(fitness: Floats, count: int, breeding: Breeding) -> Ints:

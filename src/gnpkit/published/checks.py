@@ -27,7 +27,7 @@ def check_ledger(ledger: Ledger, order: int, repertoire: Repertoire) -> None:
     if not (
         ledger.rules.shape == (len(ledger), order, len(ends))
         and ledger.keys.shape == ledger.strengths.shape == (len(ledger),)
-        and (ledger.keys.dtype, ledger.rules.dtype) == (np.uint64, np.int16)
+        and (ledger.keys.dtype.name, ledger.rules.dtype.name) == ("uint64", "int16")
         and ((ledger.rules >= ANY) & (ledger.rules < ends)).all()
         and (ledger.rules[:, :, -1] != ANY).all()
         and np.isfinite(ledger.strengths).all()

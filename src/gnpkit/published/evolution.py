@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -71,7 +71,7 @@ class Evolution(Method[Generation]):
         self._repertoire: Repertoire | None = None
         if callable(options.matching) and options.order:
             remark = "your matching function is not in the policy file, whose rules act by partial matching"
-            self.world.remarks = (*self.world.remarks, remark)
+            self.world.remarks = tuple(dict.fromkeys([*self.world.remarks, remark]))
 
     def collect_for(self, options: EvolutionOptions) -> None:
         """Also accumulate the rules of a variant that differs only in its POOL_SETTINGS."""
@@ -115,7 +115,8 @@ class Evolution(Method[Generation]):
         options, repertoire = self.options, self.repertoire(state.sensors)
         seeds, children = training_seeds(self.search, options), state.population
         shape = (len(children), len(seeds))
-        scores, marks, unknown = np.zeros(shape), np.zeros((*shape, children.nodes), np.uint8), None
+        scores, marks = np.zeros(shape), np.zeros((*shape, children.nodes), np.uint8)
+        unknown: Any = np.ones(shape, bool)
         if len(state.scores):
             breeding = Breeding(options, repertoire, self.search.random())
             children, parents = breed(state.population, state.fitness, breeding)
@@ -141,12 +142,12 @@ class Evolution(Method[Generation]):
         graphs: Population,
         repertoire: Repertoire,
         seeds: Ints,
-        unknown: Array | None,
+        unknown: Array,
         scores: Floats,
         marks: Array,
     ) -> Population:
-        """Fill in the scores and marks that are `unknown`, by default all. Gives the graphs with new Qs."""
-        players, worlds = np.nonzero(np.ones(scores.shape) if unknown is None else unknown)
+        """Fill in the scores and marks that are `unknown`. Gives the graphs with new Qs."""
+        players, worlds = np.nonzero(unknown)
         if not len(players):
             return graphs
         needed, numbers = np.unique(players, return_inverse=True)

@@ -66,8 +66,8 @@ class Population:
 
     def changes(self, parents: "Population") -> Array:
         """For each node, a bit for each branch that differs from the parent's: the form of a mark."""
-        changed = np.packbits((self.links != parents.links).ravel(), bitorder="little")
-        changed = changed.reshape(self.functions.shape)
+        bits = np.packbits((self.links != parents.links).ravel(), bitorder="little")
+        changed = bits.reshape(self.functions.shape)
         changed[self.functions != parents.functions] = 255
         changed[self.starts != parents.starts] = 255
         changed[(self.action_values != parents.action_values).any(axis=(1, 2))] = 255

@@ -40,7 +40,7 @@ class Repertoire:
         """Each function's CHOICE record, without links."""
         choices = [Choice((), judgment) for judgment in self.judgments]
         choices += [Choice((), action=action) for action in range(len(self.interface.actions))]
-        return choice_records([Graph(0, ((*choices, Choice(())),))])[0, 0]
+        return choice_records([Graph(0, ((*choices, Choice(())),))]).ravel()
 
     def draw_from(self, families: Array, random: np.random.Generator) -> Ints:
         """A random function of each of these families."""
