@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gnpkit.training.result import Result as Result
     from gnpkit.training.train import resume as resume
     from gnpkit.training.train import train as train
+    from gnpkit.worlds.checkup import check as check
     from gnpkit.worlds.compiled.world import CompiledWorld as CompiledWorld
     from gnpkit.worlds.names import named as named
     from gnpkit.worlds.tileworld.env import tileworld_env as tileworld_env
@@ -28,6 +29,7 @@ _HOMES = {
     "Policy": "policy.policy",
     "Result": "training.result",
     "WorldError": "errors",
+    "check": "worlds.checkup",
     "evaluate": "evaluation",
     "load": "policy.file",
     "named": "worlds.names",

@@ -13,6 +13,8 @@ from gnpkit.worlds.codec import Writer, action_reader, mask_writer, observation_
 from gnpkit.worlds.factories import Factory
 from gnpkit.worlds.spaces import Group, describe_spaces
 
+CONTROL = "control"  # the setting that names the agents which a policy plays
+
 
 class Recipe(NamedTuple):
     """A factory and the world's settings."""
@@ -21,7 +23,7 @@ class Recipe(NamedTuple):
     options: Mapping[str, Any]
 
     def make(self, render: bool = False) -> Any:
-        keywords = dict(self.options)
+        keywords = {name: value for name, value in self.options.items() if name != CONTROL}
         offers: dict[str, Any] = {"render_mode": "rgb_array"} if render else {}
         if "max_steps" in keywords:
             offers["max_steps"] = checked_max_steps(keywords.pop("max_steps"))
@@ -93,9 +95,11 @@ class EnvironmentWorld(World):
     def __init__(
         self, recipe: Recipe, reference: WorldReference, env: Any, groups: list[Group], limit: int | None
     ) -> None:
-        self.recipe, self.reference = recipe, reference
+        self.recipe, self.reference, self.groups = recipe, reference, groups
         self.interface, self.remarks = describe_spaces(groups)
-        self.agent_names = tuple(map(str, getattr(env, "possible_agents", groups[0].agents)))
+        own_agents = {agent for group in groups for agent in group.agents}
+        listed = map(str, getattr(env, "possible_agents", groups[0].agents))
+        self.agent_names = tuple(agent for agent in listed if agent in own_agents)
         self.agents = len(self.agent_names)
         self.masked = len(groups) > 1 or any(
             part.kind == "mask" for part in self.interface.roles[0].observation.parts

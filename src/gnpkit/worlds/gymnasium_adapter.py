@@ -9,7 +9,7 @@ from gymnasium.wrappers import TimeLimit
 from gnpkit.engine.frame import ACTING, LESSON, REWARD, STATUS, TERMINATED, TRUNCATED
 from gnpkit.errors import InputError
 from gnpkit.worlds.base import WorldReference
-from gnpkit.worlds.environment import EnvironmentConnection, EnvironmentWorld, Recipe
+from gnpkit.worlds.environment import CONTROL, EnvironmentConnection, EnvironmentWorld, Recipe
 from gnpkit.worlds.factories import blamed
 from gnpkit.worlds.names import known_fact, layers, names_of, stated
 from gnpkit.worlds.spaces import MASK_KEY, Group
@@ -77,6 +77,8 @@ class GymnasiumWorld(EnvironmentWorld):
         for space in ("observation_space", "action_space"):
             if getattr(env, space, None) is None:
                 raise InputError(f"{reference.name} has no {space}")
+        if CONTROL in recipe.options:
+            raise InputError(f"world.{CONTROL} picks among agents, and {reference.name} has only one")
         group = Group(("agent",), env.observation_space, env.action_space, names_of(env))
         wrapped = [layer._max_episode_steps for layer in layers(env) if isinstance(layer, TimeLimit)]
         super().__init__(recipe, reference, env, [group], min(wrapped, default=recipe.factory.step_limit))

@@ -62,7 +62,7 @@ def reopen_world(
     if source is None:
         world = _named_world(reference, with_stored, compiled)
     else:
-        same_code = reference.source == "code" and _code_name(source) == reference.name
+        same_code = reference.source == "code" and reference.name in _code_names(source)
         world = open_world(
             source, with_stored if same_code else options, compiled=compiled, training=training
         )
@@ -94,8 +94,8 @@ def world_for(
     return reopen_world(reference, source, options, compiled=compiled, interface=interface, training=False)
 
 
-def _code_name(source: Any) -> str | None:
-    return Path(source).name if isinstance(source, str) else getattr(source, "__name__", None)
+def _code_names(source: Any) -> tuple[str, ...]:
+    return (source, Path(source).name) if isinstance(source, str) else (getattr(source, "__name__", ""),)
 
 
 def _named_world(reference: WorldReference, options: Mapping[str, Any], compiled: bool) -> World:

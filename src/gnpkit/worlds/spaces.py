@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from gnpkit import limits
+from gnpkit.arrays import Floats
 from gnpkit.errors import InputError, unknown
 from gnpkit.worlds.actions import Actions, element_names, list_actions
 from gnpkit.worlds.interface import Feature, Interface, Role, Space
@@ -63,9 +64,26 @@ def describe_spaces(groups: Sequence[Group]) -> tuple[Interface, tuple[str, ...]
     return Interface(tuple(features), tuple(actions), tuple(rows), tuple(roles), idle_action), tuple(remarks)
 
 
+def declared_bounds(groups: Sequence[Group]) -> Floats:
+    """A row for each feature: the lowest and highest value that its Box allows, else infinities."""
+
+    def rows(space: Any, seen: Space) -> list[Any]:
+        if seen.kind == "box":
+            return list(zip(space.low.flat, space.high.flat, strict=True))
+        inner = [row for key, part in seen.named_parts() for row in rows(space[key], part)]
+        return inner or [(-np.inf, np.inf)] * seen.size
+
+    found = [row for group in groups for row in rows(group.observation_space, _describe(group).observation)]
+    return np.array([(-np.inf, np.inf)] * (len(groups) > 1) + found, np.float64)
+
+
+def team_of(agent: str) -> str:
+    return agent.rstrip("0123456789").rstrip("_")
+
+
 def _role_names(groups: Sequence[Group]) -> tuple[str, ...]:
     firsts = tuple(group.agents[0] for group in groups)
-    stems = tuple(name.rstrip("0123456789").rstrip("_") for name in firsts)
+    stems = tuple(map(team_of, firsts))
     return stems if all(stems) and len(set(stems)) == len(stems) else firsts
 
 

@@ -1,6 +1,7 @@
 """A user's own compiled world."""
 
 import re
+import sys
 from collections.abc import Callable, Mapping
 from copy import copy
 from functools import cache
@@ -24,6 +25,7 @@ from gnpkit.worlds.names import Labels, Names, named
 from gnpkit.worlds.spaces import ARRAYS, Group, describe_spaces
 
 LARGEST_STATE = 10_000_000
+_KNOWN_TO_NUMBA = {"numpy", "numba", "scipy", "gnpkit", *sys.stdlib_module_names}
 
 
 class CompiledWorld(World):
@@ -65,10 +67,9 @@ class CompiledWorld(World):
         ):
             if not isinstance(space, ARRAYS):
                 raise InputError(f"a CompiledWorld needs {what}: names, or a space that is no Dict or Tuple")
-        self.group = Group(
-            ("agent",), observation_space, action_space, Names(features, values, actions, idle)
-        )
-        self.interface, self.remarks = describe_spaces([self.group])
+        names = Names(features, values, actions, idle)
+        self.groups = [Group(("agent",), observation_space, action_space, names)]
+        self.interface, self.remarks = describe_spaces(self.groups)
         self.reference = WorldReference("code", name)
         self.functions = Functions(*map(_plain, (reset, step, observe or show_state)))
         least = 1 if observe else len(self.interface.features)
@@ -85,7 +86,7 @@ class CompiledWorld(World):
         world = copy(self)
         if "max_steps" in options:
             world.max_steps = checked_max_steps(options["max_steps"])
-            world.remarks = describe_spaces([self.group])[1]
+            world.remarks = describe_spaces(self.groups)[1]
         return world
 
     def connect(self, frame: Floats, render: bool = False) -> Connection:
@@ -94,13 +95,13 @@ class CompiledWorld(World):
 
     def env(self) -> "gymnasium.Env[Any, Any]":
         """The same functions, run by Python as a Gymnasium environment: for a debugger or another tool."""
-        return gymnasium.wrappers.TimeLimit(named(_Interpreted(self), *self.group.names), self.max_steps)
+        return gymnasium.wrappers.TimeLimit(named(_Interpreted(self), *self.groups[0].names), self.max_steps)
 
 
 class _Interpreted(gymnasium.Env[Any, Any]):
     def __init__(self, world: CompiledWorld) -> None:
         self.world = world
-        self.observation_space, self.action_space = world.group.observation_space, world.group.action_space
+        _, self.observation_space, self.action_space, _ = world.groups[0]
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
@@ -160,9 +161,11 @@ def _compile(function: Any, form: str, *arguments: Any) -> Any:
 
 
 def _allow_helpers(function: Any, seen: set[Any]) -> None:
-    """Let the function call the plain functions that stand beside it."""
+    """Let the function call the plain functions that it names, unless Numba has its own version of them."""
     used = [function.__globals__.get(name) for name in function.__code__.co_names]
     for other in [*used, *(cell.cell_contents for cell in function.__closure__ or ())]:
-        if isinstance(other, FunctionType) and other.__module__ == function.__module__ and other not in seen:
+        if not isinstance(other, FunctionType) or other in seen:
+            continue
+        if (other.__module__ or "").partition(".")[0] not in _KNOWN_TO_NUMBA:
             seen.add(checked_helper(other))
             _allow_helpers(other, seen)
