@@ -57,7 +57,7 @@ def padded(actions: int) -> int:
 
 
 def in_hundredths(strengths: Array) -> Array:
-    return np.rint(strengths * UNIT).astype(np.int32)
+    return np.array(np.rint(strengths * UNIT), np.int32)
 
 
 def strength_table(pool: Pool, interface: Interface) -> tuple[list[Condition], Floats]:

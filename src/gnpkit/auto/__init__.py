@@ -1,0 +1,1 @@
+"""The default method: evolve graphs, accumulate and tune rules, shrink, and choose."""

@@ -1,0 +1,103 @@
+"""Judging candidates on validation episodes: the smallest among those about as good as the best."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import log2, sqrt
+
+import numpy as np
+
+from gnpkit.arrays import Floats
+from gnpkit.auto.variation import Values
+from gnpkit.engine.controller import Controller
+from gnpkit.engine.seeds import Purpose, episode_seeds
+from gnpkit.graph.genome import Graph
+from gnpkit.policy.policy import Policy
+from gnpkit.rules.pool import Pool
+from gnpkit.training.checkpoint import StoredArray
+from gnpkit.training.method import Search
+
+# Twice the size must gain the lesser of these shares of the scores' spread and of the lead over random play.
+SPREAD_PRICE = 0.03
+LEAD_PRICE = 0.004
+TARGET_BATCHES = (20, 40, 80, 160)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    program: Graph | Pool
+    values: Values
+    scores: StoredArray  # on the first validation episodes of the round; empty if it has played none
+
+    @property
+    def mean(self) -> float:
+        return float(self.scores.mean()) if len(self.scores) else -np.inf
+
+    @property
+    def length(self) -> int:
+        """How much there is to read: the tests and actions."""
+        program = self.program
+        return program.size if isinstance(program, Graph) else sum(len(rule[0]) + 1 for rule in program.rules)
+
+
+def untried(program: Graph | Pool, values: Values) -> Candidate:
+    return Candidate(program, values, np.zeros(0))
+
+
+class Judge:
+    """All that one judge scores meet the same episodes. Each `sitting` has episodes of its own."""
+
+    def __init__(self, search: Search, sitting: int, random_score: float) -> None:
+        self._search, self._first, self._random_score = search, sitting * 2**20, random_score
+
+    def policy(self, candidate: Candidate) -> Policy:
+        runner = self._search.runner
+        interface = replace(runner.world.interface, action_values=candidate.values)
+        return Policy(candidate.program, interface, runner.world.reference, runner.guards)
+
+    def play(self, controller: Controller, count: int, known: Floats | None = None) -> Floats:
+        """The scores on the first `count` episodes, of which some may be `known`."""
+        known = np.zeros(0) if known is None else known
+        if len(known) >= count:
+            return known
+        seeds = episode_seeds(Purpose.VALIDATION, self._search.settings.seed, count, self._first)
+        return np.concatenate([known, self._search.runner.play(controller, seeds[len(known) :]).scores])
+
+    def scored(self, candidate: Candidate, count: int) -> Candidate:
+        if len(candidate.scores) >= count:
+            return candidate
+        return replace(
+            candidate, scores=self.play(self.policy(candidate).controller, count, candidate.scores)
+        )
+
+    def price(self, scores: Floats) -> float:
+        """What a doubling of size must gain, for a policy with these scores."""
+        lead = max(float(scores.mean()) - self._random_score, 0)
+        return min(SPREAD_PRICE * float(scores.std()), LEAD_PRICE * lead)
+
+    def best(self, candidates: Sequence[Candidate], doubt: float = 0.0) -> Candidate:
+        """A smaller one wins if it is behind by no more than its saving and `doubt` standard errors."""
+        leader = max(candidates, key=lambda candidate: candidate.mean)
+        for candidate in sorted(candidates, key=lambda candidate: (candidate.length, -candidate.mean)):
+            if candidate is leader:
+                break
+            if len(candidate.scores):
+                saving = self.price(leader.scores) * log2(max(leader.length, 1) / max(candidate.length, 1))
+                if lead_of(leader.scores, candidate.scores, doubt) <= saving:
+                    return candidate
+        return leader
+
+    def meets(self, candidate: Candidate, target: float, most: int) -> tuple[Candidate, bool]:
+        """Play only as many episodes as it takes to tell."""
+        for count in TARGET_BATCHES:
+            candidate = self.scored(candidate, min(count, most))
+            error = float(candidate.scores.std()) / sqrt(len(candidate.scores))
+            if not -error < candidate.mean - target < 2 * error:
+                break
+        return candidate, candidate.mean >= target
+
+
+def lead_of(first: Floats, second: Floats, doubt: float = 0.0) -> float:
+    """By how much `first` is ahead on the episodes that both played, less `doubt` standard errors."""
+    count = min(len(first), len(second))
+    differences = first[:count] - second[:count]
+    return float(differences.mean() - doubt * differences.std() / sqrt(count))

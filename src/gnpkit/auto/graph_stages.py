@@ -1,0 +1,180 @@
+"""The stages that work on graphs: survey, evolve and accumulate."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gnpkit.arrays import Floats
+from gnpkit.auto.accumulation import accumulate, shuffled
+from gnpkit.auto.breeding import OFFSPRING, Brood
+from gnpkit.auto.choosing import Candidate, untried
+from gnpkit.auto.draft import Draft, empty_draft
+from gnpkit.auto.network import new_network
+from gnpkit.auto.plan import TEAM, Plan
+from gnpkit.auto.state import State, Workshop
+from gnpkit.auto.survey import survey_of
+from gnpkit.auto.variation import Variation
+from gnpkit.engine.frame import ACTION
+from gnpkit.engine.results import Trace
+from gnpkit.judgments import Condition
+from gnpkit.rules.distil import Distiller
+from gnpkit.rules.pool import Pool, Rule
+from gnpkit.rules.questions import simple_conditions
+from gnpkit.rules.samples import Samples
+from gnpkit.training.method import Report
+
+# The share of a round that graphs get before the pool has its turn.
+DENSE_SHARE, FLAT_SHARE, CLUELESS_SHARE = 0.03, 0.25, 0.5
+PROOF_EPISODES = 160  # a graph that earns all there is in so many episodes ends the search
+FIRST_GENERATION, LAST_GENERATION = 0.002, 0.02  # what one costs, as a share of the round
+CLONE_RULES = 24
+DENSE_TRUST, SPARSE_TRUST = 0.4, 0.85  # how often the first pool does as the champion did
+SOFTENING = 0.4  # of the strengths of a pool that is adapted
+
+
+def survey(shop: Workshop, state: State) -> tuple[State, Report]:
+    """Play at random, to learn the world's scales."""
+    search, interface = shop.search, shop.search.runner.world.interface
+    blank = empty_draft(interface, np.array(state.best.values, np.float64), None)
+    began, controller = search.clock(), shop.tuner.controller(blank)
+    # Two episodes tell how many more the budget can bear.
+    trial = search.runner.play(controller, shop.fresh_seeds(2))
+    pace = float(trial.steps.sum()) / max(search.clock() - began, 1e-6)
+    plan = Plan(search, state.round, pace, max(1.0, float(trial.steps.mean())))
+    played = search.runner.play(controller, shop.fresh_seeds(plan.episodes(2000, 0.03)), record=True)
+    state = replace(state, survey=survey_of(played))
+    seen = shop.breeder.observations(played.trace)
+    first: list[Condition] = []
+    if "grow" in shop.options.stages:
+        samples = Samples(played.trace, played.trace.acting[:20_000], interface, 1)
+        first = simple_conditions(samples, int(0.3 * plan.steps**0.5), shop.random)
+    network = new_network(seen.shape[1], shop.random) if (interface.categories == 0).any() else None
+    teacher = replace(blank, network=network).with_conditions(first)
+    if search.origin is not None:
+        state = _from_origin(shop, replace(state, teacher=teacher))
+    elif "evolve" in shop.options.stages:
+        window, offspring = _generation_size(replace(shop, plan=plan), 0)
+        brood = shop.breeder.first(played.trace, shop.fresh_seeds(window), offspring, shop.dice())
+        return _after_generation(shop, replace(state, teacher=teacher, stage="evolve"), brood)
+    else:
+        state = replace(state, teacher=teacher, stage="tune")
+    return state, Report("survey", float(played.scores.max()), float(played.scores.mean()), 0)
+
+
+def _from_origin(shop: Workshop, state: State) -> State:
+    """Start from a saved policy, made less sure of itself so that it can try other ways."""
+    origin, teacher = shop.search.origin, state.teacher
+    assert origin is not None and teacher is not None
+    best = shop.judge.scored(state.best, shop.validation_episodes(0.01))
+    if isinstance(origin.program, Pool) and origin.program.matching == "sum":
+        rules = [rule._replace(strength=rule.strength * SOFTENING) for rule in origin.program.rules]
+        return replace(state, best=best, teacher=teacher.with_rules(rules, False), stage="tune")
+    seeds = shop.fresh_seeds(shop.plan.episodes(10_000, 0.02))
+    trace = shop.search.runner.play(origin.controller, seeds, record=True).trace
+    return replace(state, best=best, teacher=_cloned(shop, state, teacher, trace, []), stage="tune")
+
+
+def evolve(shop: Workshop, state: State) -> tuple[State, Report]:
+    assert state.brood is not None
+    window, offspring = _generation_size(shop, shop.plan.progress())
+    fresh = shop.fresh_seeds(max(1, window // 4))
+    hard = state.hard_seeds[: len(fresh)]
+    fresh[: len(hard)] = hard
+    brood, watched = shop.breeder.next(state.brood, fresh, window, offspring, shop.dice())
+    return _after_generation(shop, replace(state, survey=state.survey.after(watched), hard_seeds=()), brood)
+
+
+def _generation_size(shop: Workshop, progress: float) -> tuple[int, int]:
+    """The window and the offspring. Later generations tell apart smaller differences, and so cost more."""
+    episodes = shop.plan.steps / shop.plan.episode_steps
+    if episodes < 1000:
+        return 4, max(4, min(OFFSPRING, int(episodes / 15)))
+    least = 32 if shop.search.runner.world.compiled and episodes > 20_000 else 8
+    window = int(episodes * (FIRST_GENERATION + LAST_GENERATION * progress) / 11)
+    return max(least, min(window // TEAM * TEAM, 512)), OFFSPRING
+
+
+def _after_generation(shop: Workshop, state: State, brood: Brood) -> tuple[State, Report]:
+    scores, target, ceiling = brood.scores[0], shop.search.settings.target, state.survey.ceiling
+    champion = untried(*brood.parents[0])
+    report = Report("evolve", float(scores.mean()), float(brood.scores.mean()), champion.length)
+    state = replace(state, brood=brood, best=state.best if len(state.best.scores) else champion)
+    if target is not None and scores.mean() >= target:
+        champion, met = shop.judge.meets(champion, target, shop.plan.episodes(np.inf, 0.3))
+        if met:
+            return replace(state, best=champion, stage="done"), report._replace(validation=champion.mean)
+    elif scores.min() >= ceiling > state.survey.random_score:
+        hard = _failures(shop, state, champion)
+        if not hard:
+            return replace(state, best=champion, stage="done"), report
+        state = replace(state, hard_seeds=hard)
+    if state.graphs_lead or not {"tune", "accumulate"} & set(shop.options.stages):
+        return state, report
+    ends = shop.plan.progress() >= (
+        _share_of_graphs(state, brood.scores) if "tune" in shop.options.stages else 0.85
+    )
+    return (replace(state, stage="accumulate") if ends else state), report
+
+
+def _share_of_graphs(state: State, scores: Floats) -> float:
+    """Graphs go on for longer where scores tie, since a gradient sees nothing there."""
+    if np.ptp(scores) == 0 and state.survey.sparse and scores.max() <= state.survey.random_score:
+        return CLUELESS_SHARE
+    if scores.max() >= state.survey.ceiling or 4 * (scores[0] == scores.max()).sum() > max(
+        4, scores.shape[1]
+    ):
+        return CLUELESS_SHARE if scores.max() >= state.survey.ceiling else FLAT_SHARE
+    return FLAT_SHARE if state.survey.sparse else DENSE_SHARE
+
+
+def _failures(shop: Workshop, state: State, champion: Candidate) -> tuple[int, ...]:
+    """The first new seeds on which the champion earns less than all there is."""
+    controller = shop.judge.policy(champion).controller
+    for _ in range(0, min(PROOF_EPISODES, int(0.35 * shop.plan.steps / state.survey.longest)) or 1, TEAM):
+        seeds = shop.fresh_seeds(min(TEAM, max(1, int(0.2 * shop.plan.steps / state.survey.longest))))
+        failed = seeds[shop.search.runner.play(controller, seeds).scores < state.survey.ceiling]
+        if len(failed):
+            return tuple(failed.tolist())
+    return ()
+
+
+def accumulate_rules(shop: Workshop, state: State) -> tuple[State, Report]:
+    """Validate the champion, and start the pool from the best graphs' conditions and its behaviour."""
+    brood, teacher, options = state.brood, state.teacher, shop.options
+    assert brood is not None and teacher is not None
+    champion = shop.judge.scored(untried(*brood.parents[0]), shop.validation_episodes(0.005))
+    best = shop.judge.best([state.best, champion])
+    state = replace(state, best=best, finalists=(champion,), audited=shop.plan.progress())
+    if "accumulate" in options.stages:
+        each = max(1, shop.plan.episodes(8000, 0.01) // len(brood.parents))
+        trace = shop.breeder.watch(brood.parents, shop.fresh_seeds(each)).trace
+        conditions = accumulate(shop.breeder, brood.parents, trace, max(8, int(0.03 * shop.plan.steps**0.5)))
+        if options.random_conditions:
+            seen, dice = shop.breeder.observations(trace), shop.dice()
+            conditions = shuffled(
+                conditions, Variation(shop.tuner.interface, options, seen, dice), seen, dice
+            )
+        teacher = teacher.with_conditions(conditions)
+        if best is champion and champion.mean > state.survey.random_score:
+            own = Trace(trace.frames[: trace.ends[each - 1]], trace.notes, trace.ends[:each])
+            teacher = _cloned(shop, state, teacher, own, conditions)
+            teacher = replace(teacher, action_values=np.array(champion.values, np.float64))
+    state = replace(state, teacher=teacher, stage="tune" if "tune" in options.stages else "choose")
+    if "tune" not in options.stages:
+        pool = Pool(teacher.rules(options.max_rules))
+        state = replace(state, finalists=(champion, untried(pool, champion.values)))
+    return state, Report("accumulate", champion.mean, champion.mean, len(teacher.conditions), best.mean)
+
+
+def _cloned(shop: Workshop, state: State, teacher: Draft, trace: Trace, hints: list[Condition]) -> Draft:
+    """The draft with rules that mostly do what was done in the trace, and leave room to explore."""
+    turns = trace.acting[:20_000]
+    samples = Samples(trace, turns, shop.tuner.interface, shop.options.order)
+    trust = SPARSE_TRUST if state.survey.sparse else DENSE_TRUST
+    wanted = (1 - trust) * samples.probabilities(np.zeros(samples.allowed.shape, np.float32))
+    wanted[np.arange(len(turns)), trace.frames[turns, ACTION].astype(np.intp)] += trust
+    distiller = Distiller(samples, wanted, hints, shop.options.terms, shop.random)
+    rules: tuple[Rule, ...] = (
+        distiller.rules(distiller.resize(distiller.start(), CLONE_RULES, 0)) if len(turns) else ()
+    )
+    return teacher.with_rules(rules, False)

@@ -1,0 +1,73 @@
+"""All that `auto` knows between two generations, and what its stages work with."""
+
+from dataclasses import dataclass
+from random import Random
+from typing import Literal
+
+import numpy as np
+
+from gnpkit.arrays import Ints
+from gnpkit.auto.breeding import Breeder, Brood
+from gnpkit.auto.choosing import Candidate, Judge
+from gnpkit.auto.draft import Draft
+from gnpkit.auto.options import AutoOptions
+from gnpkit.auto.plan import Plan, Round
+from gnpkit.auto.survey import Survey
+from gnpkit.auto.tuner import Tuner
+from gnpkit.engine.seeds import Purpose, episode_seeds
+from gnpkit.training.method import Search
+
+Stage = Literal["survey", "evolve", "accumulate", "tune", "shrink", "polish", "choose", "done"]
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """Pools of rising size that imitate the teacher."""
+
+    teacher: Candidate  # as it acts best, sampled or greedy; its rules are not kept here
+    sizes: tuple[int, ...]  # those still to try
+    first_seed: int  # of the episodes whose decisions are imitated
+    episodes: int
+    pools: tuple[Candidate, ...] = ()
+
+
+@dataclass(frozen=True)
+class State:
+    stage: Stage
+    round: Round
+    best: Candidate
+    survey: Survey = Survey(0.0, False, 1.0)  # noqa: RUF009
+    pace: float = 0.0  # steps a second
+    brood: Brood | None = None
+    hard_seeds: tuple[int, ...] = ()  # on which a graph that looked perfect failed
+    teacher: Draft | None = None  # the large pool
+    ladder: Ladder | None = None
+    student: Draft | None = None  # the small one
+    finalists: tuple[Candidate, ...] = ()
+    audited: float = 0.0  # the round's progress when the teacher was last validated
+    graphs_lead: bool = False  # tuning has had its turn in this round, and lost
+    before: Candidate | None = None  # the result of the round before
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """Made anew for each generation."""
+
+    search: Search
+    options: AutoOptions
+    plan: Plan
+    judge: Judge
+    breeder: Breeder
+    tuner: Tuner
+    random: np.random.Generator
+
+    def fresh_seeds(self, count: int) -> Ints:
+        """The step count only grows, and by at least one an episode, so no seed comes twice."""
+        return episode_seeds(Purpose.TRAINING, self.search.settings.seed, count, self.search.runner.steps)
+
+    def dice(self) -> Random:
+        """Much quicker than NumPy's generator at drawing one thing at a time."""
+        return Random(int(self.random.integers(2**63)))
+
+    def validation_episodes(self, share: float) -> int:
+        return min(self.plan.episodes(share * self.plan.steps, 2 * share), 8000)

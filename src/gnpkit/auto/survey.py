@@ -1,0 +1,43 @@
+"""What the episodes so far have shown of a world. `auto` takes its scales from this."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gnpkit.engine.frame import REWARD, STATUS, TRUNCATED
+from gnpkit.engine.results import Episodes
+
+
+@dataclass(frozen=True)
+class Survey:
+    random_score: float  # the mean score of random play
+    sparse: bool  # most random episodes tie, so a gradient sees little
+    steps: float  # of a recent episode, over all its agents
+    longest: int = 1
+    cut_short: bool = False  # episodes have a time limit, and `longest` has met it
+    top_reward: float = 0.0  # the highest of one turn
+
+    def after(self, episodes: Episodes) -> "Survey":
+        """With what some recorded episodes add."""
+        frames = episodes.trace.frames
+        return replace(
+            self,
+            steps=max(1.0, float(episodes.steps.mean())),
+            longest=max(self.longest, int(episodes.steps.max())),
+            cut_short=self.cut_short or bool((frames[:, STATUS] == TRUNCATED).any()),
+            top_reward=max(self.top_reward, float(frames[:, REWARD].max(initial=0))),
+        )
+
+    @property
+    def ceiling(self) -> float:
+        """The score of an episode that earns the highest reward in every step up to its time limit."""
+        known = self.cut_short and self.top_reward > 0
+        return self.longest * self.top_reward * (1 - 1e-9) if known else np.inf
+
+
+def survey_of(random_play: Episodes) -> Survey:
+    scores = random_play.scores
+    ties = np.unique(scores, return_counts=True)[1].max()
+    fixed_length = len(scores) >= 8 and np.ptp(random_play.steps) == 0
+    sparse = len(scores) > 1 and 2 * ties > len(scores)
+    return Survey(float(scores.mean()), bool(sparse), 1.0, 1, bool(fixed_length)).after(random_play)
