@@ -1,4 +1,4 @@
-"""The largest input that gnpkit accepts. docs/reference.md lists these for users."""
+"""The largest input that gnpkit accepts. docs/long-runs.md lists these for users."""
 
 MAP_SIDE = 512
 AGENTS = 256
@@ -12,4 +12,5 @@ ORDER = 8
 WORKERS = 1024
 TEXT_FILE_BYTES = 16 * 2**20
 POLICY_FILE_BYTES = 128 * 2**20
+POLICY_FILE_VALUES = 16_000_000
 CHECKPOINT_BYTES = 1024 * 2**20

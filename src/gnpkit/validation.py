@@ -37,3 +37,8 @@ def first_problem(error: ValidationError, what: str) -> str:
     return f"{what} {place}: {message[0].lower()}{message[1:]}" + (
         f", not {given}" if len(given) < 60 else ""
     )
+
+
+def check_version(name: str, found: Any, known: int) -> None:
+    if found != known:
+        raise InputError(f"{name} has format version {found}, and this gnpkit reads {known}; upgrade gnpkit")

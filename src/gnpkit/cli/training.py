@@ -113,6 +113,7 @@ def resume(
     generations: Generations = None,
     workers: Workers = None,
     cluster: Cluster = None,
+    step_timeout: Annotated[float | None, typer.Option(help="Seconds until a step counts as hung.")] = None,
     as_json: Json = False,
 ) -> None:
     """Go on with a stopped run, or give a run more budget."""
@@ -126,6 +127,7 @@ def resume(
             workers=workers,
             cluster=cluster,
             progress=True,
+            step_timeout=step_timeout,
         )
     _print_result(result, as_json)
 

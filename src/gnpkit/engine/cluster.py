@@ -5,9 +5,9 @@ import logging
 import pickle
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -19,7 +19,7 @@ from gnpkit.engine.hosted import NotPortable
 from gnpkit.engine.process import Process
 from gnpkit.engine.remote import attempt
 from gnpkit.engine.results import Episodes
-from gnpkit.engine.tasks import Task
+from gnpkit.engine.tasks import Receiver, Task
 from gnpkit.engine.workers import local_threads, pickled
 from gnpkit.errors import InputError, WorldError
 from gnpkit.worlds.base import World
@@ -90,7 +90,7 @@ def _join_scheduler(address: str) -> None:
 
 def finished(
     client: Any, function: Callable[[Any], Any], arguments: Sequence[Any]
-) -> Iterator[tuple[int, Any]]:
+) -> Generator[tuple[int, Any], None, None]:
     """The index and result of each call, as it ends."""
     futures = []
     try:
@@ -144,9 +144,10 @@ class Cluster:
             self._count_until = time.monotonic() + 2
         return self._count
 
-    def play(self, tasks: Sequence[Task]) -> list[Episodes]:
-        results = dict(finished(self._client, self._play, tasks))
-        return [results[index] for index in range(len(tasks))]
+    def play(self, tasks: Sequence[Task], receive: Receiver) -> None:
+        with closing(finished(self._client, self._play, tasks)) as results:
+            for index, episodes in results:
+                receive(index, episodes)
 
     def close(self) -> None:
         self._stack.close()
@@ -161,9 +162,10 @@ def _play(run: str, world: bytes, step_timeout: float, task: Task) -> Episodes:
         while held:
             held.popitem()[1].close()
         held[run] = local_threads(_unpickled(world), 1, step_timeout)
+    results: dict[int, Episodes] = {}
     try:
-        episodes: Episodes = held[run].play([task])[0]
+        held[run].play([task], results.__setitem__)
     except BaseException:
         held.pop(run).close()  # its thread may be stuck
         raise
-    return episodes
+    return results[0]

@@ -3,12 +3,14 @@
 import math
 import time
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
 
 from gnpkit.arrays import Floats, Ints
 from gnpkit.engine.controller import Controller, Guard
+from gnpkit.engine.journal import Journal
 from gnpkit.engine.results import Episodes
 from gnpkit.engine.simulator import Simulator
 from gnpkit.engine.tasks import MOST_EPISODES, Task, join
@@ -19,6 +21,9 @@ STEP_TIMEOUT = 600.0
 _SECONDS_WORTH_PROCESSES = 3.0  # less work is done before they have started
 # The least work that is worth sending away:
 _THREAD_SECONDS, _PROCESS_SECONDS, _CLUSTER_SECONDS = 0.0002, 0.005, 0.05
+_MOST_SECONDS = 0.5  # in a task, since one that is cut off is lost
+# For each worker, however long the episodes seem to take:
+_MOST_COMPILED_TASKS, _MOST_TASKS = 64, 4096
 
 
 class Runner:
@@ -35,6 +40,7 @@ class Runner:
     ) -> None:
         self.world, self.guards = world, guards
         self.steps = 0
+        self.journal: Journal | None = None
         count, self._step_timeout = worker_count(workers), step_timeout
         needs_processes = cluster is None and count > 1 and not world.compiled
         self._processes_to_start = count if needs_processes else 0  # until there is enough work for them
@@ -76,7 +82,7 @@ class Runner:
         task = Task(controller, nothing, nothing, self.guards)
         self._start_processes()
         Simulator(self.world).compile(task)  # once, here; the workers find it in the cache
-        self._workers.play([task] * self._workers.count)
+        self._workers.play([task] * self._workers.count, _ignore)
 
     def _start_processes(self) -> None:
         count, self._processes_to_start = self._processes_to_start, 0
@@ -88,7 +94,7 @@ class Runner:
         """Time the first episodes here, and start the processes if the rest would take long."""
         if self._episode_seconds == math.inf:
             Simulator(self.world).compile(task.split([1])[0])
-            self._workers.play([replace(task, seeds=task.seeds[:0])])
+            self._workers.play([replace(task, seeds=task.seeds[:0])], _ignore)
         tasks, left = task.split([1, 4, 16]), len(task.seeds)
         parts: list[Episodes] = []
         for part in tasks:
@@ -99,27 +105,48 @@ class Runner:
         return join(tasks, parts)
 
     def _spread(self, task: Task) -> Episodes:
-        workers = self._workers.count
-        tasks = task.split(self._cuts(len(task.seeds), workers))
+        # A compiled world makes its traces about as fast as a disk takes them.
+        journal = None if task.record and self.world.compiled else self.journal
+        parts, workers = {} if journal is None else journal.recall(task), self._workers.count
+        cuts = self._cuts(len(task.seeds), workers)
+        for first, part in parts.items():
+            end = first + len(part.scores)
+            cuts = [first, end, *(cut for cut in cuts if not first < cut < end)]
+        tasks = task.split(cuts)
+        firsts = list(accumulate((len(one.seeds) for one in tasks[:-1]), initial=0))
+        missing = {first: one for first, one in zip(firsts, tasks, strict=True) if first not in parts}
+        places = list(missing)
+
+        def receive(index: int, part: Episodes) -> None:
+            parts[places[index]] = part
+            if journal is not None and len(parts) < len(tasks):
+                journal.note(task, places[index], part)
+
         began = time.perf_counter()
-        parts = self._workers.play(tasks)
+        self._workers.play(list(missing.values()), receive)
         taken = time.perf_counter() - began
         self._seconds += taken
-        if len(task.seeds):
-            self._episode_seconds = max(taken, 1e-6) * min(workers, len(tasks)) / len(task.seeds)
-        return join(tasks, parts)
+        episodes = join(tasks, [parts[first] for first in firsts])
+        if played := sum(len(one.seeds) for one in missing.values()):
+            self._episode_seconds = max(taken, 1e-6) * min(workers, len(missing)) / played
+            if journal is not None:
+                journal.note(task, 0, episodes)
+        return episodes
 
     def _cuts(self, episodes: int, workers: int) -> list[int]:
         """Tasks shrink towards the end of a batch, so that the workers finish together."""
         least = max(1, int(self._least_seconds / self._episode_seconds))
-        if workers == 1:
-            least = MOST_EPISODES
-        elif self.world.compiled:  # the episodes are so many and so short that equal shares even out
+        # A compiled world's episodes are so many and so short that equal shares even out.
+        if workers == 1 or self.world.compiled:
             least = max(least, math.ceil(episodes / workers))
+        most_tasks = workers * (_MOST_COMPILED_TASKS if self.world.compiled else _MOST_TASKS)
+        most = min(
+            max(int(_MOST_SECONDS / self._episode_seconds), math.ceil(episodes / most_tasks)), MOST_EPISODES
+        )
         cuts = [0]
-        while (left := episodes - cuts[-1]) > least:
-            cuts.append(cuts[-1] + min(max(least, left // (2 * workers)), MOST_EPISODES))
-        return [*cuts, *range(cuts[-1], episodes, MOST_EPISODES)]
+        while (left := episodes - cuts[-1]) > 0:
+            cuts.append(cuts[-1] + min(max(least, left // (2 * workers)), most))
+        return cuts
 
     def close(self) -> None:
         self._workers.close()
@@ -129,3 +156,7 @@ class Runner:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _ignore(index: int, episodes: Episodes) -> None:
+    pass

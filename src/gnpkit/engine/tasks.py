@@ -1,6 +1,6 @@
 """A batch of episodes as a task: cutting it up for workers, watching its progress, joining the results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -13,6 +13,7 @@ from gnpkit.engine.episode import JOB
 from gnpkit.engine.results import Episodes, Trace
 
 MOST_EPISODES = 2**16  # in a task that is cut for workers
+Receiver = Callable[[int, Episodes], None]  # takes a task's index and its results
 
 
 @dataclass(frozen=True)

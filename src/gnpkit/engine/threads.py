@@ -4,14 +4,13 @@ import ctypes
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import chain
 from queue import Empty, SimpleQueue
 from typing import Protocol
 
 from gnpkit.engine.results import Episodes
-from gnpkit.engine.tasks import Counters, Task
+from gnpkit.engine.tasks import Counters, Receiver, Task
 from gnpkit.errors import WorldError
 
 _SECONDS_BETWEEN_LOOKS = 0.1
@@ -72,10 +71,10 @@ class Threads:
     def __init__(self, players: Sequence[Player], step_timeout: float, own: Player | None = None) -> None:
         self._lanes, self._own, self._step_timeout = [_Lane(player) for player in players], own, step_timeout
         self.count = len(players) + (own is not None)
+        self._next_look = 0.0
 
-    def play(self, tasks: Sequence[Task]) -> list[Episodes]:
-        results: dict[int, Episodes] = {}
-        reports: SimpleQueue[BaseException | None] = SimpleQueue()
+    def play(self, tasks: Sequence[Task], receive: Receiver) -> None:
+        reports: SimpleQueue[tuple[int, Episodes] | BaseException] = SimpleQueue()
         lanes = self._lanes[: len(tasks) - (self._own is not None)]
         numbered, cancelled = list(enumerate(tasks)), threading.Event()
         waiting = iter(numbered[len(lanes) :])
@@ -83,36 +82,42 @@ class Threads:
         def work(lane: _Lane, first: tuple[int, Task]) -> None:
             try:
                 for index, lane.task in chain([first], waiting):
-                    if not cancelled.is_set():
-                        results[index] = lane.player.play(lane.task, cancelled.is_set)
-                lane.task = None
-                reports.put(None)
+                    if cancelled.is_set():
+                        break
+                    episodes, lane.task = lane.player.play(lane.task, cancelled.is_set), None
+                    reports.put((index, episodes))
             except BaseException as error:
-                lane.task = None
                 reports.put(error)
+            lane.task = None
 
         try:
             for lane, first in zip(lanes, numbered, strict=False):
                 lane.inbox.put(partial(work, lane, first))
-            if self._own is not None:
-                results.update((index, self._own.play(task, bool)) for index, task in waiting)
-            for _ in lanes:
-                self._await(reports)
+            for _ in tasks:
+                if self._own is not None and reports.empty() and (mine := next(waiting, None)):
+                    receive(mine[0], self._own.play(mine[1], bool))
+                else:
+                    receive(*self._next_report(reports))
         except BaseException:
             cancelled.set()
             self._stop()
             raise
-        return [results[index] for index in range(len(tasks))]
 
-    def _await(self, reports: "SimpleQueue[BaseException | None]") -> None:
+    def _next_report(
+        self, reports: SimpleQueue[tuple[int, Episodes] | BaseException]
+    ) -> tuple[int, Episodes]:
         while True:
-            with suppress(Empty):
-                error = reports.get(timeout=_SECONDS_BETWEEN_LOOKS)
-                break
-            for lane in self._lanes:
-                lane.check(self._step_timeout)
-        if error is not None:
-            raise error
+            if (wait := self._next_look - time.monotonic()) <= 0:
+                self._next_look, wait = time.monotonic() + _SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_LOOKS
+                for lane in self._lanes:
+                    lane.check(self._step_timeout)
+            try:
+                report = reports.get(timeout=wait)
+            except Empty:
+                continue
+            if isinstance(report, BaseException):
+                raise report
+            return report
 
     def _stop(self) -> None:
         for lane in self._lanes:

@@ -9,9 +9,8 @@ import cloudpickle
 
 from gnpkit import limits
 from gnpkit.engine.hosted import HostedSimulator, NotPortable
-from gnpkit.engine.results import Episodes
 from gnpkit.engine.simulator import Simulator
-from gnpkit.engine.tasks import Task
+from gnpkit.engine.tasks import Receiver, Task
 from gnpkit.engine.threads import Threads
 from gnpkit.errors import InputError
 from gnpkit.worlds.base import World
@@ -21,7 +20,8 @@ class Workers(Protocol):
     @property
     def count(self) -> int: ...
 
-    def play(self, tasks: Sequence[Task]) -> list[Episodes]: ...
+    def play(self, tasks: Sequence[Task], receive: Receiver) -> None:
+        """Calls `receive` in this thread as each task ends."""
 
     def close(self) -> None: ...
 
@@ -74,13 +74,13 @@ class Processes:
     def count(self) -> int:
         return self._threads.count
 
-    def play(self, tasks: Sequence[Task]) -> list[Episodes]:
+    def play(self, tasks: Sequence[Task], receive: Receiver) -> None:
         try:
-            return self._threads.play(tasks)
+            self._threads.play(tasks, receive)
         except NotPortable as reason:
             self._threads.close()
             self._stay_here(reason)
-        return self._threads.play(tasks)
+            self._threads.play(tasks, receive)
 
     def _stay_here(self, reason: NotPortable) -> None:
         logging.getLogger("gnpkit").warning(

@@ -75,6 +75,7 @@ def check_program(program: Program, interface: Interface) -> None:
     if isinstance(program, Graph):
         _check_graph(program, interface)
     elif isinstance(program, Pool):
+        _require(program.size <= limits.RULES, f"it has {program.size} rules; the limit is {limits.RULES}")
         check_conditions((rule.condition for rule in program.rules), interface)
         _check_actions((rule.action for rule in program.rules), interface)
         limit = MAX_STRENGTH if program.matching == "sum" else 1e300

@@ -1,10 +1,12 @@
 """The policy file: JSON that names no code, and is checked in full before anything runs."""
 
 import json
+import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+import numpy as np
+from pydantic import ValidationError
 from pydantic_core import from_json, to_jsonable_python
 
 from gnpkit import limits
@@ -17,12 +19,14 @@ from gnpkit.judgments import Test
 from gnpkit.policy.checks import check_policy
 from gnpkit.policy.policy import Policy
 from gnpkit.rules.pool import Matching, Pool, Rule
-from gnpkit.validation import Options, first_problem
+from gnpkit.validation import Options, check_version, first_problem
 from gnpkit.worlds.base import WorldReference
 from gnpkit.worlds.interface import Interface
 
 FORMAT = "gnpkit-policy"
 VERSION = 1
+_LONG_LIST = re.compile(r'"(nodes|rules|tests|rows)"\s*:\s*\[([^"]*)')
+_NO_BRACKET = bytes(set(range(256)) - set(b"[]"))
 
 
 class _StoredPool(Options):
@@ -32,7 +36,7 @@ class _StoredPool(Options):
     samples: bool
     threshold_spread: float
     tests: tuple[Test, ...]
-    rules: Annotated[tuple[tuple[tuple[int, ...], int, float], ...], Field(max_length=limits.RULES)]
+    rules: tuple[tuple[tuple[int, ...], int, float], ...]
 
 
 class _StoredPolicy(Options):
@@ -101,12 +105,13 @@ def load(path: PathLike) -> Policy:
 
 
 def parse_policy(text: str, name: str) -> Policy:
+    _check_lengths(text, name)
     try:
         stored = _StoredPolicy.model_validate_json(text)
     except ValidationError as error:
         _check_header(text, name)
         raise InputError(f"{name} is damaged: {first_problem(error, 'field')}") from None
-    _check_version(stored.version, name)
+    check_version(name, stored.version, VERSION)
     try:
         programs = [
             program for program in (stored.graph, stored.pool and _pool(stored.pool), stored.table) if program
@@ -147,11 +152,18 @@ def _check_header(text: str, name: str) -> None:
         raise InputError(f"{name} is cut short or is not JSON: {error}") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{name} is not a gnpkit policy")
-    _check_version(document.get("version"), name)
+    check_version(name, document.get("version"), VERSION)
 
 
-def _check_version(version: Any, name: str) -> None:
-    if version != VERSION:
-        raise InputError(
-            f"{name} has format version {version}, and this gnpkit reads {VERSION}; upgrade gnpkit"
-        )
+def _check_lengths(text: str, name: str) -> None:
+    """Refuse what is past a limit from its punctuation, since parsing it would take long and much memory."""
+    if text.count(",") + text.count("[") + text.count("{") > limits.POLICY_FILE_VALUES:
+        raise InputError(f"{name} holds more than the limit of {limits.POLICY_FILE_VALUES:,} values")
+    for found in _LONG_LIST.finditer(text):
+        limit = limits.GRAPH_NODES if found[1] == "nodes" else limits.RULES
+        if found[2].count("[") > limit:
+            brackets = np.frombuffer(found[2].encode().translate(None, _NO_BRACKET), np.uint8)
+            opens = brackets == ord("[")
+            depths = np.cumsum(np.where(opens, np.int8(1), np.int8(-1)), dtype=np.int8)
+            if (length := np.count_nonzero(opens & (depths == 1))) > limit:
+                raise InputError(f"{name} has {length:,} {found[1]}; the limit is {limit:,}")

@@ -3,32 +3,37 @@
 import csv
 import io
 import json
+import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
+from contextlib import contextmanager, suppress
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tomli_w
 from filelock import FileLock, Timeout
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from gnpkit import limits
+from gnpkit.engine.journal import Pages
 from gnpkit.errors import InputError
 from gnpkit.evaluation import Evaluation
 from gnpkit.files import PathLike, read_bytes, read_text, write_atomically
 from gnpkit.policy.file import load
+from gnpkit.training.checkpoint import read_pages, write_pages
 from gnpkit.training.result import Result, Row
 from gnpkit.training.settings import read_toml
 from gnpkit.validation import Options, first_problem
 from gnpkit.worlds.base import WorldReference
 
 _LOCK = ".lock"
+_COLUMNS = ("generation", "stage", "seconds", "steps", "best", "mean", "validation", "size")
 
 
 class _StoredResult(Options):
-    scores: list[float]
+    scores: list[float] = Field(min_length=1)
     steps: int
     search_seconds: float
     versions: dict[str, str]
@@ -42,6 +47,7 @@ class RunFolder:
         self.log, self.checkpoint = self.path / "log.csv", self.path / "checkpoint.zip"
         self.policy, self.result = self.path / "policy.json", self.path / "result.json"
         self.origin = self.path / "origin.json"  # the policy that `adapt` began with
+        self.journal = self.path / "journal"  # the episodes played since the checkpoint
 
     @classmethod
     def numbered(cls, parent: Path, stem: str) -> "RunFolder":
@@ -106,17 +112,42 @@ class RunFolder:
             return
         with self.log.open("a", encoding="utf-8") as file:
             file.write(text.getvalue())
+            file.flush()
+            os.fsync(file.fileno())
 
     def read_log(self, generations: int | None = None) -> list[Row]:
         """Rows past `generations` are dropped: a crash may have left them, whole or not."""
-        lines = read_text(self.log, limits.CHECKPOINT_BYTES).splitlines()
+        lines = filter(str.strip, read_text(self.log, limits.CHECKPOINT_BYTES).splitlines())
+        rows = []
         try:
-            rows = list(csv.DictReader(lines if generations is None else lines[: generations + 1]))
-            if generations is not None and len(rows) < generations:
+            for row in islice(csv.DictReader(lines, restval="?"), generations):
+                if not row.keys() >= set(_COLUMNS) or None in row:
+                    raise ValueError(f"its columns are not {', '.join(_COLUMNS)} and the method's own")
+                rows.append({name: _cell(name, text) for name, text in row.items()})
+                if rows[-1]["generation"] != len(rows):
+                    raise ValueError(f"generation {len(rows)} is missing")
+            if len(rows) < (generations or 0):
                 raise ValueError(f"it has {len(rows)} of {generations} generations")
-            return [{name: _cell(name, text) for name, text in row.items()} for row in rows]
-        except (ValueError, TypeError, csv.Error) as error:
+        except (ValueError, csv.Error) as error:
             raise InputError(f"{self.log} is damaged: {error}") from None
+        return rows
+
+    def add_to_journal(self, pages: Pages) -> None:
+        write_pages(self.journal / f"{len(self._journal_files()):08}.zip", pages)
+
+    def read_journal(self) -> Pages:
+        pages: Pages = {}
+        for path in self._journal_files():
+            with suppress(InputError):  # those episodes are played again
+                for batch, parts in read_pages(path).items():
+                    pages.setdefault(batch, {}).update(parts)
+        return pages
+
+    def clear_journal(self) -> None:
+        shutil.rmtree(self.journal, ignore_errors=True)
+
+    def _journal_files(self) -> list[Path]:
+        return sorted(self.journal.glob("*.zip"))
 
     def write_result(self, result: Result) -> None:
         stored = {name: getattr(result, name) for name in _StoredResult.model_fields if name != "scores"}

@@ -10,8 +10,9 @@ from typing import Any
 
 from gnpkit.engine.seeds import Purpose, episode_seeds
 from gnpkit.policy.policy import Policy
-from gnpkit.training.checkpoint import Progress, write_checkpoint
+from gnpkit.training.checkpoint import Checkpoint, Progress
 from gnpkit.training.folder import RunFolder
+from gnpkit.training.keeper import Keeper
 from gnpkit.training.method import Method, Report
 from gnpkit.training.result import Row
 
@@ -33,33 +34,37 @@ Callback = Callable[[Generation], bool | None]
 
 
 class Loop:
+    """`latest` is the last whole generation. Its state is None until the method has started."""
+
     def __init__(
-        self, method: Method[Any], folder: RunFolder | None, state: Any, progress: Progress, log: list[Row]
+        self, method: Method[Any], folder: RunFolder | None, latest: Checkpoint[Any], log: list[Row]
     ) -> None:
-        self.method, self.folder, self.log = method, folder, log
-        self.reached = (state, progress)  # one value, so that an interrupt cannot come between the two
-        self._saved_rows = 0
+        self.method, self.folder, self.latest, self.log = method, folder, latest, log
+        self._keeper: Keeper | None = None
 
     def run(self, callbacks: list[Callback]) -> None:
         """Search to the end. On any error, what was learned is saved first."""
-        search = self.method.search
-        state, progress = self.reached
+        search, runner, progress = self.method.search, self.method.runner, self.latest.progress
+        if self.folder is not None:
+            self._keeper = Keeper(self.folder, self.method, self.latest, self.log)
+            runner.journal = self._keeper.journal
         origin = time.perf_counter() - progress.seconds
-        search.generation, search.runner.steps = progress.generation, progress.steps
+        search.generation, runner.steps = progress.generation, progress.steps
         search.clock = lambda: time.perf_counter() - origin
-        last_saved = search.clock()
         try:
-            with _terminate_as_interrupt():
-                if state is None:
-                    state = self.method.start()
-                while not progress.finished:
-                    state, progress = self._generation(state, progress, callbacks)
-                    self.reached = (state, progress)
-                    if search.clock() - last_saved >= search.settings.checkpoint_seconds:
-                        self._save_checkpoint()
-                        last_saved = search.clock()
+            if self.latest.state is None:
+                self._reach(self.method.start(), Progress(0, runner.steps, search.clock()))
+            while not self.latest.progress.finished:
+                self._reach(*self._generation(self.latest.state, self.latest.progress, callbacks))
         finally:
-            self._save_all()
+            runner.journal = None
+            if self._keeper is not None:
+                self._keeper.save()
+
+    def _reach(self, state: Any, progress: Progress) -> None:
+        self.latest = replace(self.latest, state=state, progress=progress)
+        if self._keeper is not None:
+            self._keeper.reach(self.latest)
 
     def _generation(self, state: Any, before: Progress, callbacks: list[Callback]) -> tuple[Any, Progress]:
         method, search = self.method, self.method.search
@@ -102,29 +107,10 @@ class Loop:
         scores = self.method.runner.play(self.method.policy(state).controller, seeds).scores
         return report._replace(validation=float(scores.mean()))
 
-    def _save_checkpoint(self) -> None:
-        state, progress = self.reached
-        if self.folder is not None and progress.generation:
-            # The log goes first: rows past the checkpoint are dropped on resuming, missing ones are lost.
-            saved, self._saved_rows = self._saved_rows, 0
-            self.folder.write_log(self.log[: progress.generation], saved)
-            self._saved_rows = progress.generation
-            write_checkpoint(self.folder.checkpoint, progress, state)
-
-    def _save_all(self) -> None:
-        self._save_checkpoint()
-        state, progress = self.reached
-        if self.folder is not None and progress.generation:
-            self.method.policy(state).save(self.folder.policy)
-
-    def extend(self) -> None:
-        state, progress = self.reached
-        if progress.generation:
-            self.reached = (self.method.extended(state), replace(progress, finished=False))
-
 
 @contextmanager
-def _terminate_as_interrupt() -> Iterator[None]:
+def terminate_as_interrupt() -> Iterator[None]:
+    """SIGTERM stops a run as Ctrl-C does."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -132,4 +118,4 @@ def _terminate_as_interrupt() -> Iterator[None]:
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL if before is None else before)

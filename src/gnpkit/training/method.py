@@ -81,7 +81,7 @@ class Method(ABC, Generic[State]):
 
     @abstractmethod
     def policy(self, state: State) -> Policy:
-        """The best policy so far. Quick, and plays no episode."""
+        """The best policy so far, also of the state from `start`. Quick, and plays no episode."""
 
     @abstractmethod
     def check(self, state: State) -> None:

@@ -41,7 +41,11 @@ class Settings:
         """Everything that is set, as a settings file holds it. A user's function appears as its name."""
         values = self.run.model_dump() | self.options.model_dump()
         plain: dict[str, Any] = json.loads(json.dumps(values, default=_function_name))
-        return {name: value for name, value in plain.items() if value is not None}
+        return _without_none(plain | {"world": _without_none(plain["world"])})
+
+
+def _without_none(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _function_name(function: Any) -> str:

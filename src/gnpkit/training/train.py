@@ -1,7 +1,7 @@
 """Starting and resuming runs."""
 
 import platform
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -13,22 +13,25 @@ import numpy as np
 
 from gnpkit.engine.runner import Runner
 from gnpkit.engine.seeds import Purpose, episode_seeds
+from gnpkit.errors import InputError
 from gnpkit.evaluation import Evaluation
 from gnpkit.files import PathLike
 from gnpkit.policy.file import load
 from gnpkit.policy.policy import Policy
-from gnpkit.training.checkpoint import Progress, read_checkpoint
+from gnpkit.training.checkpoint import Checkpoint, Progress, read_checkpoint
 from gnpkit.training.folder import RunFolder
-from gnpkit.training.loop import Callback, Loop
+from gnpkit.training.loop import Callback, Loop, terminate_as_interrupt
 from gnpkit.training.method import Budget, Method, Search
 from gnpkit.training.presets import PRESETS
 from gnpkit.training.result import Result
-from gnpkit.training.settings import Settings, merged, read_toml, settings_from
+from gnpkit.training.settings import RunSettings, Settings, merged, read_toml, settings_from
 from gnpkit.worlds.base import World
+from gnpkit.worlds.difference import difference
 from gnpkit.worlds.resolve import open_world, reopen_world
 
 TEST_EPISODES = 1000
 LEAST_TEST_EPISODES = 20
+_CHANGEABLE = ("target", "test_episodes", "step_timeout", "checkpoint_seconds")  # as well as the budget
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ def start_run(
             if origin is not None:
                 origin.save(folder.origin)
             folder.write_settings(settings.plain(), world.reference)
-        return _complete(Loop(method, folder, None, Progress(), []), settings, resources)
+        return _complete(Loop(method, folder, _unstarted(settings.plain(), world), []), settings, resources)
 
 
 def resume(
@@ -96,45 +99,76 @@ def resume(
     cluster: Any = None,
     callback: Callback | None = None,
     progress: bool = False,
-    **functions: Callable[..., Any],
+    **settings: Any,
 ) -> Result:
     """Go on with a run. A budget given here is spent on top of what the run has used so far.
 
-    A run that had functions of the user's own among its settings needs them again, as keywords.
+    Further keywords are the user's own functions that the run had among its settings, and the settings that
+    may change: target, test_episodes, step_timeout and checkpoint_seconds.
     """
     folder, resources = RunFolder(run), Resources(workers, cluster, callback, progress)
-    folder.read_settings()
+    more = Budget(seconds, steps, generations)
+    functions = {name: value for name, value in settings.items() if callable(value)}
+    settings = {
+        name: value for name, value in settings.items() if name not in functions and value is not None
+    }
+    for name in settings.keys() - _CHANGEABLE:
+        raise InputError(f"{name} cannot change in a run that has begun; only {', '.join(_CHANGEABLE)} can")
+    settings_from(merged(folder.read_settings(), settings, more._asdict(), functions))
+    if folder.result.exists() and not any(more) and not settings:
+        return folder.read_result()
     with ExitStack() as stack:
         stack.enter_context(folder.locked())
-        stored = merged(folder.read_settings(), functions)
-        settings = settings_from(stored)
-        more = Budget(seconds, steps, generations)
-        settings_from(merged(stored, more._asdict()))  # a bad budget is refused as it was given
-        if not any(more) and folder.result.exists():
-            return folder.read_result()
-        opened = reopen_world(folder.read_world(), world, settings.run.world, compiled=settings.run.compiled)
+        stored = merged(folder.read_settings(), settings)
+        checked = settings_from(merged(stored, functions))
+        opened = reopen_world(folder.read_world(), world, checked.run.world, compiled=checked.run.compiled)
         origin = load(folder.origin) if folder.origin.exists() else None
-        method = _open_method(opened, settings, resources, stack, origin)
-        loop = Loop(method, folder, None, Progress(), [])
-        if folder.checkpoint.exists():
-            saved = read_checkpoint(folder.checkpoint, method.state_type)
-            method.check(saved.state)
-            loop = Loop(
-                method, folder, saved.state, saved.progress, folder.read_log(saved.progress.generation)
-            )
+        method = _open_method(opened, checked, resources, stack, origin)
+        latest = _latest(folder, method, stored)
+        log = folder.read_log(latest.progress.generation) if latest.progress.generation else []
         if any(more):
-            used = loop.reached[1]
-            spent = (used.seconds, used.steps, used.generation)
-            totals: dict[str, Any] = {
-                name: extra and extra + past
-                for name, extra, past in zip(more._fields, more, spent, strict=True)
-            }
-            settings = replace(settings, run=settings.run.model_copy(update=totals))
-            method.search.settings, method.search.budget = settings.run, Budget(**totals)
-            folder.result.unlink(missing_ok=True)
-            folder.write_settings(settings.plain(), opened.reference)
-            loop.extend()
-        return _complete(loop, settings, resources)
+            stored = _with_budget(stored, more, latest.progress)
+            checked = settings_from(merged(stored, functions))
+            method.search.settings, method.search.budget = checked.run, _budget(checked.run)
+        # The settings go first: after a crash here, the next resume sees that they differ and does the same.
+        folder.result.unlink(missing_ok=True)
+        folder.write_settings(stored, opened.reference)
+        if latest.state is not None and _changes(latest.settings, stored) & {*Budget._fields, "target"}:
+            unfinished = replace(latest.progress, finished=False)
+            latest = replace(latest, state=method.extended(latest.state), progress=unfinished)
+        return _complete(Loop(method, folder, replace(latest, settings=stored), log), checked, resources)
+
+
+def _unstarted(settings: dict[str, Any], world: World) -> Checkpoint[Any]:
+    return Checkpoint(settings, world.interface, Progress(), None)
+
+
+def _latest(folder: RunFolder, method: Method[Any], settings: dict[str, Any]) -> Checkpoint[Any]:
+    """The run's checkpoint, if it fits the settings and the world."""
+    if not folder.checkpoint.exists() and not folder.policy.exists():
+        return _unstarted(settings, method.world)
+    saved = read_checkpoint(folder.checkpoint, method.state_type)
+    for name in sorted(_changes(saved.settings, settings) - {*Budget._fields, *_CHANGEABLE}):
+        before = repr(saved.settings[name]) if name in saved.settings else "not set"
+        raise InputError(f"{folder.settings} has changed since the run began, when {name} was {before}")
+    if problem := difference(saved.interface, method.world.interface):
+        raise InputError(f"the run does not fit {method.world.reference.name}: {problem}")
+    method.check(saved.state)
+    return saved
+
+
+def _changes(before: dict[str, Any], after: dict[str, Any]) -> set[str]:
+    return {name for name in before | after if before.get(name) != after.get(name)}
+
+
+def _with_budget(settings: dict[str, Any], more: Budget, used: Progress) -> dict[str, Any]:
+    spent = Budget(used.seconds, used.steps, used.generation)._asdict()
+    totals = {name: extra + spent[name] for name, extra in more._asdict().items() if extra}
+    return {name: value for name, value in settings.items() if name not in Budget._fields} | totals
+
+
+def _budget(run: RunSettings) -> Budget:
+    return Budget(run.seconds, run.steps, run.generations)
 
 
 def _open_method(
@@ -151,8 +185,7 @@ def _open_method(
     )
     search = Search(stack.enter_context(runner), run, origin=origin)
     method: Method[Any] = resolve_name(PRESETS[run.method].method)(search, settings.options)
-    asked = Budget(run.seconds, run.steps, run.generations)
-    search.budget = asked if any(asked) else method.default_budget()
+    search.budget = _budget(run) if any(_budget(run)) else method.default_budget()
     return method
 
 
@@ -160,13 +193,12 @@ def _complete(loop: Loop, settings: Settings, resources: Resources) -> Result:
     from gnpkit.training.display import Display
 
     method = loop.method
-    with Display(resources.progress) as display:
+    with terminate_as_interrupt(), Display(resources.progress) as display:
         display.announce("compiling (only the first run needs to) and starting workers")
         method.warm_up()
         loop.run([display.update, *filter(None, [resources.callback])])
         display.announce("scoring on unseen episodes")
-        state, progress = loop.reached
-        policy = method.policy(state)
+        policy, progress = method.policy(loop.latest.state), loop.latest.progress
         evaluation = _test(policy, method)
     versions = {name: version(name) for name in ("gnpkit", "numpy", "numba", "gymnasium")}
     result = Result(
@@ -191,7 +223,9 @@ def _test(policy: Policy, method: Method[Any]) -> Evaluation:
     affordable, count = runner.steps // 5, run.test_episodes or TEST_EPISODES
     with ExitStack() as stack:
         if world is not method.world:
-            runner = stack.enter_context(Runner(world, 1, guards=runner.guards))
+            runner = stack.enter_context(
+                Runner(world, 1, guards=runner.guards, step_timeout=run.step_timeout)
+            )
             affordable = 100_000
         seeds = episode_seeds(Purpose.TEST, 0, count)
         first = runner.play(policy.controller, seeds[:LEAST_TEST_EPISODES])
