@@ -107,3 +107,29 @@ def same_episodes(one, other):
     return all(map(np.array_equal, arrays(one), arrays(other))) and len(one.trace.frames) == len(
         other.trace.frames
     )
+
+
+def counted(fail_at=None):
+    """A factory of Echoes, and the list of the seeds that they are reset with. One episode may raise."""
+    resets = []
+
+    class Counted(Echo):
+        def reset(self, *, seed=None, options=None):
+            resets.append(seed)
+            if len(resets) == fail_at:
+                overheat()
+            return super().reset(seed=seed)
+
+    return Counted, resets
+
+
+def stop_at(number):
+    def callback(generation):
+        if generation.number == number:
+            raise KeyboardInterrupt
+
+    return callback
+
+
+def without_times(log):
+    return [{**row, "seconds": 0} for row in log]

@@ -43,8 +43,12 @@ def check_generation(state: "Generation", method: "Evolution") -> None:
     for graphs in (state.population, state.champion):
         graphs.check(repertoire, example, "it")
     shape = (options.population, options.training_worlds)
-    found = (len(state.population), len(state.champion), state.scores.shape, state.marks.shape)
-    if found != (shape[0], 1, shape, (*shape, example.nodes)) or state.marks.dtype != np.uint8:
+    scored = (state.scores.shape, state.marks.shape, state.marks.dtype) == (
+        shape,
+        (*shape, example.nodes),
+        np.uint8,
+    )
+    if (len(state.population), len(state.champion)) != (shape[0], 1) or (len(state.scores) and not scored):
         raise InputError("its population or training worlds are of another number")
     if len(state.ledgers) != len(method.collectors):
         raise InputError("it has other pools")
