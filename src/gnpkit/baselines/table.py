@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gnpkit.judgments import Judgment
+from gnpkit.judgments import Condition, Judgment, Test
 
 
 class Row(NamedTuple):
@@ -25,3 +25,6 @@ class Table:
     @property
     def size(self) -> int:
         return len(self.rows)
+
+    def condition(self, row: Row) -> Condition:
+        return tuple(Test(0, one, (result,)) for one, result in zip(self.judgments, row.results, strict=True))

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gnpkit.arrays import Array
 from gnpkit.engine.frame import ACTION, BAD_OBSERVATION, LESSON
 from gnpkit.engine.jit import entry_point
 from gnpkit.engine.simulator import describe_bad_feature
@@ -14,6 +13,7 @@ from gnpkit.worlds.codec import action_reader, mask_writer, observation_writer
 from gnpkit.worlds.interface import Interface, Role
 
 if TYPE_CHECKING:
+    from gnpkit.policy.explanation import Explanation
     from gnpkit.policy.policy import Policy
 
 
@@ -23,7 +23,8 @@ class Agent:
         self.policy, self.role = policy, role_of(interface, name)
         frame = np.zeros(interface.layout.size)
         self.scene = controller.scene(interface, policy.guards, frame, agents=1, masked=True)
-        self._tables, self._cells = controller.tables, frame.data
+        self._tables = controller.tables
+        self._cells: Any = frame.data
         self._decide = entry_point(controller.tables.act(), self._tables, self.scene, 0)
         self._write_observation = observation_writer(interface, self.role, frame)
         self._write_mask = mask_writer(interface, self.role, frame)
@@ -68,9 +69,15 @@ class Agent:
         self._cells[LESSON] += float(reward)
 
     @property
-    def notes(self) -> Array | None:
-        """What the controller noted as it made its last decision, if it has made one."""
-        return self.scene.notes[: self._noted] if self._noted >= 0 else None
+    def action_number(self) -> int:
+        """The last action's place in `policy.interface.actions`."""
+        return int(self._cells[ACTION])
+
+    def explain(self) -> "Explanation":
+        """Why it took its last action. Print the result, or read its fields."""
+        if self._noted < 0:
+            raise InputError("there is no decision to explain; call act() first")
+        return self.policy.explainer.explain(self.scene, self.scene.notes[: self._noted])
 
 
 def role_of(interface: Interface, name: str | None) -> Role:

@@ -99,8 +99,12 @@ def _layout(value: Any, indent: str) -> str:
 
 
 def load(path: PathLike) -> Policy:
-    """Read a policy file, or the policy of a run's folder."""
+    """Read a policy file, the policy of a run's folder, or rules that were exported to CSV."""
     file = Path(path) / "policy.json" if Path(path).is_dir() else Path(path)
+    if file.suffix.lower() in (".csv", ".tsv"):
+        from gnpkit.policy.export.sheet import parse_sheet
+
+        return parse_sheet(read_text(file, limits.POLICY_FILE_BYTES), str(file))
     return parse_policy(read_text(file, limits.POLICY_FILE_BYTES), str(file))
 
 

@@ -133,7 +133,8 @@ def _solved(region: Region, interface: Interface) -> Example | None:
         row = np.bincount(places, weights, len(counts))
         constraints.append(LinearConstraint(row - values.low[1] * margin, lb=values.low[0]))
         constraints.append(LinearConstraint(row - values.high[1] * margin, ub=values.high[0]))
-    found = milp(-margin, constraints=constraints, integrality=counts > 0, bounds=Bounds(lowest, highest)).x
+    whole = np.sign(counts)
+    found = milp(-margin, constraints=constraints, integrality=whole, bounds=Bounds(lowest, highest)).x
     if found is None or found[-1] < 1e-12:
         return None
     example = {cell: float(f"{value:.12g}") for cell, value in zip(cells, found, strict=False)}

@@ -16,6 +16,7 @@ from gnpkit.worlds.interface import Interface
 
 if TYPE_CHECKING:
     from gnpkit.policy.agent import Agent
+    from gnpkit.policy.explainer import Explainer
 
 Program = Graph | Pool | Table
 
@@ -64,6 +65,12 @@ class Policy:
 
         return matching_controller(self.program, self.interface)
 
+    @cached_property
+    def explainer(self) -> "Explainer":
+        from gnpkit.policy.explainer import Explainer
+
+        return Explainer(self)
+
     def agent(self, seed: int = 0, name: str | None = None) -> "Agent":
         """One for each agent and episode: it holds the memory. `name` picks among different spaces."""
         from gnpkit.policy.agent import Agent
@@ -83,6 +90,32 @@ class Policy:
         from gnpkit.policy.guards import parse_guards
 
         return replace(self, guards=parse_guards(guards, self.interface, self.guards))
+
+    def simplified(self, masked: bool = True) -> "Policy":
+        """The same actions from fewer nodes or rules; fewer still if no action is ever `masked`."""
+        from gnpkit.graph.simplify import simplify
+        from gnpkit.rules.simplify import simplify_pool, simplify_table
+
+        program, interface = self.program, self.interface
+        if isinstance(program, Graph):
+            return replace(self, program=simplify(program, interface, self.guards, masked))
+        if isinstance(program, Pool):
+            return replace(self, program=simplify_pool(program, interface))
+        return replace(self, program=simplify_table(program, interface))
+
+    def frozen(self) -> "Policy":
+        """This policy without its learning as it acts, as it is exported."""
+        if not (isinstance(self.program, Graph) and self.program.learns):
+            return self
+        return replace(
+            self, program=replace(self.program, learning=self.program.learning._replace(alpha=0.0))
+        )
+
+    def export(self, path: PathLike, to: str | None = None) -> list[Path]:
+        """Write "python", "c", "dot", "svg" or "csv", by default as the suffix says. Gives the files."""
+        from gnpkit.policy.export import export
+
+        return export(self, Path(path), to)
 
     def save(self, path: PathLike) -> None:
         from gnpkit.policy.file import policy_text

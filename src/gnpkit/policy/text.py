@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from gnpkit.baselines.table import Row, Table
 from gnpkit.graph.genome import Choice, Graph
-from gnpkit.judgments import Test
 from gnpkit.policy.policy import Policy
-from gnpkit.policy.words import Words, counted, number, printable
+from gnpkit.policy.words import Words, counted, printable
 from gnpkit.rules.pool import Pool, Rule
 
 _WIDEST_CONDITION = 84  # longer ones push their own action to the right, and no other
@@ -42,6 +41,11 @@ def describe(policy: Policy, most: int | None = None) -> str:
     return "\n".join(lines).rstrip()
 
 
+def caption(policy: Policy) -> list[str]:
+    """What must stand beside a picture or an export."""
+    return [f"{headline(policy)} {how_it_acts(policy)}", *preamble(policy, Words(policy.interface))]
+
+
 def size_text(policy: Policy) -> str:
     return counted(policy.size, {"rules": "rule", "table": "row"}.get(policy.kind, "node"))
 
@@ -66,8 +70,11 @@ def how_it_acts(policy: Policy) -> str:
             return _MATCHING[program.matching]
         choice = "the chances are their softmax" if program.samples else "the highest acts"
         return f"Each action scores the sum of its rules that hold; {choice}."
-    if program.tree:
-        return "Every step starts at the top."
+    choices = [choice for node in program.reachable() for choice in program.nodes[node]]
+    if len(program.nodes[0]) == 1 and all(
+        c.links[0] == program.start for c in choices if c.action is not None
+    ):
+        return "Every step starts at the top and ends at an action."
     text = f"The walk starts at node {program.start}. An action ends the step, and the next goes on from it."
     if len(program.nodes[0]) > 1:
         text += " A node prefers its choice with the highest Q."
@@ -106,14 +113,12 @@ def rule_texts(program: Pool | Table, words: Words, most: int | None = None) -> 
 
 
 def row_rule(table: Table, row: Row) -> Rule:
-    tests = (
-        Test(0, judgment, (result,)) for judgment, result in zip(table.judgments, row.results, strict=True)
-    )
-    return Rule(tuple(tests), row.q_values.index(max(row.q_values)), float(f"{max(row.q_values):.4g}"))
+    best = max(row.q_values)
+    return Rule(table.condition(row), row.q_values.index(best), best)
 
 
 def rule_text(rule: Rule, words: Words, summed: bool) -> RuleText:
-    strength = f"{round(rule.strength * 100) / 100:+.2f}" if summed else number(rule.strength)
+    strength = f"{round(rule.strength * 100) / 100:+.2f}" if summed else f"{rule.strength:.5g}"
     return RuleText(words.condition(rule.condition, summed), words.actions[rule.action], strength)
 
 
