@@ -13,6 +13,7 @@ from gnpkit.engine.frame import (
     BAD_REWARD,
     CONTINUE,
     FAILED,
+    MIND,
     NO_ACTION,
     NOTES_END,
     OBSERVATION,
@@ -22,7 +23,7 @@ from gnpkit.engine.frame import (
     STATUS,
     TERMINATED,
 )
-from gnpkit.engine.jit import call_world, helper, inline
+from gnpkit.engine.jit import call_world, helper, inline, narrow_vectors
 from gnpkit.engine.streams import draw_fraction
 from gnpkit.engine.turn import MEMORY, STREAM, Scene, conclude, first_bad_feature, forget, take_turn
 
@@ -54,6 +55,7 @@ class Jobs(NamedTuple):
 
 @helper
 def _begin(scene: Scene, jobs: Jobs, job: int) -> None:
+    narrow_vectors()
     forget(scene.memory, jobs.seeds[job] + jobs.salt)
     for cell in range(len(scene.learned)):
         scene.learned[cell] = jobs.knowledge[jobs.individuals[job], cell]
@@ -63,6 +65,7 @@ def _begin(scene: Scene, jobs: Jobs, job: int) -> None:
 
 @helper
 def _end(scene: Scene, jobs: Jobs, job: int) -> None:
+    narrow_vectors()
     if jobs.carry:
         for cell in range(len(scene.learned)):
             jobs.knowledge[jobs.individuals[job], cell] = scene.learned[cell]
@@ -72,6 +75,7 @@ def _end(scene: Scene, jobs: Jobs, job: int) -> None:
 
 @inline
 def _write_values(scene: Scene, jobs: Jobs, individual: int, agent: int) -> None:
+    narrow_vectors()
     action, first = int(scene.frame[ACTION]), OBSERVATION + scene.features + scene.actions
     for cell in range(jobs.action_values.shape[2]):
         value = jobs.action_values[individual, action, cell]
@@ -84,6 +88,7 @@ def _write_values(scene: Scene, jobs: Jobs, individual: int, agent: int) -> None
 @inline
 def run_episodes(tables: Any, scene: Scene, jobs: Jobs, turns: int) -> None:
     """Play until the jobs are done, `turns` have passed, the trace is full or the status is a fault."""
+    narrow_vectors()
     frame, tracing = scene.frame, len(jobs.frames) > 0
     frame_address = np.int64(frame.ctypes.data)
     job, recorded, noted = jobs.cursor[JOB], jobs.cursor[RECORDED], jobs.cursor[NOTED]
@@ -125,7 +130,7 @@ def run_episodes(tables: Any, scene: Scene, jobs: Jobs, turns: int) -> None:
             _write_values(scene, jobs, individual, agent)
             jobs.steps[job] += status == ACTING
         if tracing:
-            frame[NOTES_END] = noted
+            frame[NOTES_END], frame[MIND] = noted, 0  # a trace has every turn
             for cell in range(len(frame)):
                 jobs.frames[recorded, cell] = frame[cell]
             recorded += 1

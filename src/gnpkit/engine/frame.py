@@ -17,7 +17,10 @@ LESSON = 4  # the reward that Sarsa learns from; in most worlds the same as REWA
 ACTION = 5
 CHANCE = 6  # the probability with which a sampling controller chose the action
 NOTES_END = 7  # in a trace, where this turn's notes end
-OBSERVATION = 8  # the features, then a flag for each allowed action, then the action's values
+# Unless it is 0, MIND and ACTION stand for all that the agent remembers, and it decides without chance.
+# A world may then skip to the end of an episode that has begun to repeat itself without any reward.
+MIND = 8
+OBSERVATION = 9  # the features, then a flag for each allowed action, then the action's values
 
 CONTINUE = -1
 

@@ -127,6 +127,17 @@ def _lowest_one(context: Any, word: Any) -> Any:
     return word(word), generate
 
 
+def _narrow_vectors(context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        set.add(builder.function.attributes, '"prefer-vector-width"="128"')
+        return context.get_dummy_value()
+
+    return types.void(), generate
+
+
+# Keeps the calling function's loops off the wide registers. Code that may have used those must clear
+# them before every call and return, which is a tenth of a step.
+narrow_vectors: Callable[[], None] = intrinsic(_narrow_vectors)
 call_world: Callable[[int, int, int], None] = intrinsic(_call_world)
 count_ones: Callable[[Any], int] = intrinsic(_count_ones)
 lowest_one: Callable[[Any], int] = intrinsic(_lowest_one)

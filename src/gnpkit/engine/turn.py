@@ -11,7 +11,7 @@ from numba.extending import overload
 
 from gnpkit.arrays import Array, Floats, Ints
 from gnpkit.engine.frame import ACTING, ACTION, BAD_OBSERVATION, NO_ACTION, OBSERVATION, STATUS
-from gnpkit.engine.jit import INLINE_OPTIONS, helper, inline
+from gnpkit.engine.jit import INLINE_OPTIONS, helper, inline, narrow_vectors
 from gnpkit.engine.streams import INCREMENT, scramble
 from gnpkit.judgments import JUDGMENT_FIELDS, judge
 
@@ -81,6 +81,7 @@ overload(conclude, jit_options=INLINE_OPTIONS, strict=False)(_find_conclude)
 @inline
 def forget(memory: Ints, seed: int) -> None:
     """Start the agents' episode. The first agent's stream is that of `policy.agent(seed)`."""
+    narrow_vectors()
     for agent in range(len(memory) // MEMORY):
         row = agent * MEMORY
         memory[row + STREAM] = scramble(seed + agent * INCREMENT)
@@ -96,7 +97,7 @@ def step_start(scene: Scene, agent: int, lag: int) -> int:
 
 @inline
 def is_allowed(scene: Scene, action: int) -> bool:
-    return bool(scene.frame[OBSERVATION + scene.features + action] != 0)
+    return bool(scene.frame[np.uint64(OBSERVATION + scene.features + action)] != 0)
 
 
 @helper
@@ -111,6 +112,7 @@ def first_bad_feature(frame: Floats, categories: Floats) -> int:
 
 @inline
 def _remember(scene: Scene, agent: int) -> None:
+    narrow_vectors()
     history, present, width = scene.history, step_start(scene, agent, 0), scene.features + 1
     history[present + scene.features] = scene.memory[agent * MEMORY + LAST_ACTION]
     for cell in range(present + scene.depth * width - 1, present + width - 1, -1):
@@ -121,6 +123,7 @@ def _remember(scene: Scene, agent: int) -> None:
 
 @helper
 def _apply_guards(scene: Scene, agent: int) -> None:
+    narrow_vectors()
     allowed = OBSERVATION + scene.features
     if not scene.masked:
         for action in range(scene.actions):

@@ -9,8 +9,8 @@ import numpy as np
 from gnpkit.arrays import Array, Floats, Ints
 from gnpkit.engine.controller import Controller, shared_values
 from gnpkit.engine.episode import Jobs, run_episodes
-from gnpkit.engine.frame import LESSON, OBSERVATION
-from gnpkit.engine.jit import inline, kernel
+from gnpkit.engine.frame import LESSON, MIND, OBSERVATION
+from gnpkit.engine.jit import inline, kernel, narrow_vectors
 from gnpkit.engine.streams import draw_below, draw_fraction
 from gnpkit.engine.turn import (
     MEMORY,
@@ -26,7 +26,7 @@ from gnpkit.engine.turn import (
     is_allowed,
 )
 from gnpkit.graph.genome import ACT, MAX_BRANCHES, SKIP, Delays, Graph, Learning, choice_records
-from gnpkit.judgments import judge
+from gnpkit.judgments import SWITCH, judge
 from gnpkit.worlds.interface import Interface
 
 PASSED = 1  # the result noted for an action that was not allowed, so that the walk passed it by
@@ -64,7 +64,7 @@ def population_controller(
 ) -> Controller:
     """Graphs of one shape. Nodes with several choices need `q_values` [individual, node, choice]."""
     return Controller(
-        GraphTables(choices, starts, *delays, *map(float, learning)),
+        GraphTables(choices, starts, *delays, *Learning(*map(float, learning))),
         action_values,
         most_notes=delays.processing + 1,
         marks=choices.shape[1],
@@ -90,10 +90,11 @@ def graphs_controller(
 @inline
 def _choose(tables: GraphTables, scene: Scene, agent: int, first: int, count: int) -> int:
     """One of the `count` choices whose Q values begin at `first`. Ties go to the earliest."""
+    narrow_vectors()
     q, stream = scene.learned, agent * MEMORY + STREAM
     best = 0
     for choice in range(1, count):
-        best = choice if q[first + choice] > q[first + best] else best
+        best = choice if q[np.uint64(first + choice)] > q[np.uint64(first + best)] else best
     if tables.temperature > 0:
         total = 0.0
         for choice in range(count):
@@ -116,37 +117,62 @@ def _learn(tables: GraphTables, scene: Scene, agent: int, next_value: float) -> 
         reward = scene.frame[LESSON] if previous & 1 else 0.0
         if tables.on_reward and not reward:
             return
-        value = scene.learned[previous >> 1]
-        scene.learned[previous >> 1] = value + tables.alpha * (reward + tables.gamma * next_value - value)
+        cell = np.uint64(previous >> 1)
+        value = scene.learned[cell]
+        scene.learned[cell] = value + tables.alpha * (reward + tables.gamma * next_value - value)
 
 
 @implements(decide, GraphTables)
-def _walk(tables: GraphTables, scene: Scene, individual: int, agent: int, noted: int) -> tuple[int, int]:
-    row, count = agent * MEMORY, tables.choices.shape[2]
+def _decide(tables: GraphTables, scene: Scene, individual: int, agent: int, noted: int) -> tuple[int, int]:
+    if tables.choices.shape[2] == 1:  # the same call, of which the compiler makes a leaner copy
+        return _walk(tables, scene, individual, agent, noted, 1)
+    return _walk(tables, scene, individual, agent, noted, tables.choices.shape[2])
+
+
+@inline
+def _leave(scene: Scene, record: Any, node: int, branch: int, note: int, noted: int) -> tuple[Any, int]:
+    following = np.int64(record.links[np.uint64(branch)])
+    scene.notes[np.uint64(noted)] = note
+    scene.marks[np.uint64(node)] |= 1 << branch
+    return following, noted + 1
+
+
+@inline
+def _walk(
+    tables: GraphTables, scene: Scene, individual: int, agent: int, noted: int, count: int
+) -> tuple[int, int]:
+    row = agent * MEMORY
     node = scene.memory[row + PLACE] if scene.memory[row + PLACE] >= 0 else tables.starts[individual]
-    time, action = 0, NO_CHOICE
-    while time < tables.step_time and action == NO_CHOICE:
+    time_left, action = tables.step_time, NO_CHOICE
+    judgment_time = tables.judgment_delay + tables.connection_delay
+    while True:
         choice = 0
         if count > 1:
             choice = _choose(tables, scene, agent, node * count, count)
-            _learn(tables, scene, agent, scene.learned[node * count + choice])
+            _learn(tables, scene, agent, scene.learned[np.uint64(node * count + choice)])
+            scene.memory[row + PREVIOUS] = 2 * (node * count + choice)
         record: Any = tables.choices[np.uint64(individual), np.uint64(node), np.uint64(choice)]
-        result = branch = 0
-        if record.form < ACT:
-            result = branch = judge(record, scene.frame, OBSERVATION)
-        elif record.form == ACT:
-            if is_allowed(scene, record.action):
-                action = record.action
-            else:
-                result = PASSED
-        time += (1 if record.form == SKIP else tables.judgment_delay) + tables.connection_delay
-        if count > 1:
-            scene.memory[row + PREVIOUS] = 2 * (node * count + choice) + (action != NO_CHOICE)
-        scene.notes[np.uint64(noted)] = (node * count + choice) * MAX_BRANCHES + result
-        scene.marks[np.uint64(node)] |= 1 << branch
-        noted += 1
-        node = np.int64(record.links[np.uint64(branch)])
+        note = (node * count + choice) * MAX_BRANCHES
+        if record.form == SWITCH:  # the commonest, so it is asked first
+            branch = result = judge(record, scene.frame, OBSERVATION)
+        elif record.form == ACT and is_allowed(scene, record.action):
+            action = record.action
+            if count > 1:
+                scene.memory[row + PREVIOUS] += 1
+            node, noted = _leave(scene, record, node, 0, note, noted)
+            break
+        elif record.form < ACT:
+            branch = result = judge(record, scene.frame, OBSERVATION)
+        else:
+            branch, result = 0, PASSED if record.form == ACT else 0
+            time_left += tables.judgment_delay - 1 if record.form == SKIP else 0
+        node, noted = _leave(scene, record, node, branch, note + result, noted)
+        time_left -= judgment_time
+        if time_left <= 0:
+            break
     scene.memory[row + PLACE] = node
+    if count == 1 and not scene.depth:
+        scene.frame[MIND] = 1 + node
     return action, noted
 
 
@@ -157,6 +183,7 @@ def _conclude(tables: GraphTables, scene: Scene, individual: int, agent: int) ->
 
 @kernel
 def _play(tables: GraphTables, scene: Scene, jobs: Jobs, turns: int) -> None:
+    narrow_vectors()
     run_episodes(tables, scene, jobs, turns)
 
 

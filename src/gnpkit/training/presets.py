@@ -35,7 +35,11 @@ PRESETS = {
     "gnp-sarsa": _published("each node has sub-nodes, among which Sarsa chooses", **_SUB_NODES),
     "gnp-rap": _published(
         "gnp-sarsa's rules, pruned by those of the worst graphs",
-        **_SUB_NODES | {"order": 1, "pruning": "average", "kept_worst": 5, "length": 1500},
+        sub_nodes=2,
+        order=1,
+        pruning="average",
+        kept_worst=5,
+        length=1500,
     ),
     "gnp-ura": _published(
         "gnp-sarsa's rules, which `adapt` goes on updating in a changed world",

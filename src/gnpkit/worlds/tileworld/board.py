@@ -1,7 +1,9 @@
 """The Tile-world's state, one array of int32, and how a board is set up in it.
 
 The array holds the header below, the agents, the tiles, the holes, the grid with a rim of obstacle
-around it, and any maps. A position is `row << SHIFT | column`, counted with the rim, so that the
+around it, and any maps. `STAMPS` and `BEARINGS` cells after a cell lie the board's version when its
+direction sensors were last found, and their values.
+A position is `row << SHIFT | column`, counted with the rim, so that the
 order of positions is reading order.
 """
 
@@ -25,9 +27,11 @@ WEIGHTS = 13  # three of them, in thousandths
 # What an episode changes.
 AGENTS, TILES, HOLES, DROPPED, WAITING, DISTANCE, STEP, TURN, ENDING, VERSION, STREAM = range(16, 27)
 # More that a world fixes.
-SWAP_TURNS, CARRY_OVER, SCRATCH_AT = range(27, 30)
-AGENTS_AT = 32
-POSITION, HEADING, SEEN_VERSION, BEARINGS, DROPS_OWED, DISTANCE_OWED, STEPS_OWED = range(7)
+SWAP_TURNS, CARRY_OVER, SCRATCH_AT, STAMPS, BEARINGS = range(27, 32)
+# For `cycles.py`.
+NEXT_NOTE, NOTED_VERSION, REPEATERS = range(32, 35)
+AGENTS_AT = 36
+POSITION, CELL, HEADING, DROPS_OWED, DISTANCE_OWED, STEPS_OWED, NOTED_POSE, NOTED_MIND = range(8)
 AGENT_SIZE = 8
 
 
@@ -71,6 +75,7 @@ def put(state: State, position: int, what: int) -> None:
         for field in range(AGENT_SIZE):
             state[agent + field] = 0
         state[agent + POSITION], state[agent + HEADING] = position, what - FACING_UP
+        state[agent + CELL] = cell_at(state, position)
         state[AGENTS] += 1
 
 
@@ -90,6 +95,8 @@ def _fill(state: State, margin: int) -> None:
         for column in range(width + 2):
             is_floor = inside and margin < column <= width - margin
             state[grid + row * stride + column] = FLOOR if is_floor else OBSTACLE
+    for stamp in range(grid + state[STAMPS], grid + state[BEARINGS]):
+        state[stamp] = 0
 
 
 @inline

@@ -10,6 +10,7 @@ from gnpkit.engine.frame import (
     AGENT,
     CONTINUE,
     LESSON,
+    MIND,
     OBSERVATION,
     OVER,
     REWARD,
@@ -18,7 +19,7 @@ from gnpkit.engine.frame import (
     TERMINATED,
     TRUNCATED,
 )
-from gnpkit.engine.jit import helper, inline
+from gnpkit.engine.jit import helper, inline, narrow_vectors
 from gnpkit.worlds.tileworld.board import (
     AGENT_CELL,
     AGENT_SIZE,
@@ -26,6 +27,7 @@ from gnpkit.worlds.tileworld.board import (
     AGENTS_AT,
     BEARINGS,
     CARRY_OVER,
+    CELL,
     COLUMNS,
     DISTANCE,
     DISTANCE_OWED,
@@ -39,8 +41,8 @@ from gnpkit.worlds.tileworld.board import (
     HOLES,
     HOLES_AT,
     POSITION,
-    SEEN_VERSION,
     SHIFT,
+    STAMPS,
     STEP,
     STEP_LIMIT,
     STEPS_OWED,
@@ -60,9 +62,11 @@ from gnpkit.worlds.tileworld.board import (
     put,
     set_up,
 )
+from gnpkit.worlds.tileworld.cycles import goes_on_forever, start_watching, watch
 
 FORWARD, TURN_LEFT, TURN_RIGHT, STAY = range(4)
 AHEAD, BEHIND, LEFT, RIGHT = range(4)
+_UNPACKED = (np.arange(256)[:, None] >> 2 * np.arange(4) & 3).astype(np.float64)
 _POSITIONS = (1 << 2 * SHIFT) - 1
 
 
@@ -76,6 +80,7 @@ def offset(heading: int, stride: int) -> int:
 @inline
 def _nearest(state: State, first: int, count: int, position: int, after: int) -> int:
     """The least `distance << 20 | position` above `after` among `count` positions, or `after` if none is."""
+    narrow_vectors()
     row, column, floor = np.int32(position >> SHIFT), np.int32(position & COLUMNS), np.int32(after + 1)
     least = np.uint32(0xFFFFFFFF)
     for index in range(count):  # kept in 32 bits, so that it vectorises
@@ -111,19 +116,19 @@ def _find_bearings(state: State, position: int) -> int:
 @inline
 def sense(state: State, agent: int, frame: Any) -> None:
     """Write the observation of the agent whose fields begin at `state[agent]`."""
-    position, heading, stride = state[agent + POSITION], state[agent + HEADING], state[STRIDE]
-    cell, ahead, right = cell_at(state, position), offset(heading, stride), offset(heading + 1, stride)
+    cell, heading, stride = state[agent + CELL], state[agent + HEADING], state[STRIDE]
+    ahead, right = offset(heading, stride), offset(heading + 1, stride)
     frame[OBSERVATION + AHEAD], frame[OBSERVATION + BEHIND] = state[cell + ahead], state[cell - ahead]
     frame[OBSERVATION + LEFT], frame[OBSERVATION + RIGHT] = state[cell - right], state[cell + right]
     bearings = 0
     if state[TILES]:
-        if state[agent + SEEN_VERSION] != state[VERSION]:  # the searches are most of a step
-            state[agent + BEARINGS] = _find_bearings(state, position)
-            state[agent + SEEN_VERSION] = state[VERSION]
+        if state[cell + state[STAMPS]] != state[VERSION]:  # the searches are most of a step
+            state[cell + state[BEARINGS]] = _find_bearings(state, state[agent + POSITION])
+            state[cell + state[STAMPS]] = state[VERSION]
         # Turning around swaps ahead with behind and left with right: the low bit of each sensor.
-        bearings = (state[agent + BEARINGS] >> 8 * (heading & 1)) ^ 0b01010101 * (heading >> 1)
+        bearings = (state[cell + state[BEARINGS]] >> 8 * (heading & 1)) ^ 0b01010101 * (heading >> 1)
     for sensor in range(4):
-        frame[OBSERVATION + 4 + sensor] = bearings >> 2 * sensor & 3
+        frame[OBSERVATION + 4 + sensor] = _UNPACKED[np.uint8(bearings), sensor]
 
 
 @helper
@@ -197,13 +202,13 @@ def _act(state: State, agent: int, action: int) -> None:
     state[agent + HEADING] = (heading + (-turn if state[SWAP_TURNS] else turn)) & 3
     if action != FORWARD:
         return
-    step, cell = offset(heading, 1 << SHIFT), cell_at(state, position)
+    step, cell = offset(heading, 1 << SHIFT), state[agent + CELL]
     ahead = cell + offset(heading, state[STRIDE])
     if state[ahead] == FLOOR or (
         state[ahead] == TILE and _push(state, agent, position + step, position + 2 * step)
     ):
         state[cell], state[ahead] = FLOOR, AGENT_CELL
-        state[agent + POSITION], state[agent + SEEN_VERSION] = position + step, 0
+        state[agent + POSITION], state[agent + CELL] = position + step, ahead
         if state[WAITING]:
             _spawn(state)
 
@@ -211,8 +216,9 @@ def _act(state: State, agent: int, action: int) -> None:
 @inline
 def _pay(state: State, agent: int, frame: Any) -> None:
     drops, closer, steps = state[agent + DROPS_OWED], state[agent + DISTANCE_OWED], state[agent + STEPS_OWED]
-    frame[LESSON] = frame[REWARD] = drops
-    if drops or closer:
+    frame[LESSON] = frame[REWARD] = 0
+    if drops | closer:
+        frame[LESSON] = frame[REWARD] = drops
         if not state[DYNAMIC]:
             thousandths = drops * state[WEIGHTS] + closer * state[WEIGHTS + 1] + steps * state[WEIGHTS + 2]
             frame[REWARD] = thousandths / 1000
@@ -223,21 +229,30 @@ def _pay(state: State, agent: int, frame: Any) -> None:
 def begin(state: State) -> None:
     """Start play on the board that has been set up."""
     state[DISTANCE] = _total_distance(state)
+    start_watching(state)
 
 
 @inline
-def carry_out(state: State, action: int) -> None:
+def _end_step(state: State) -> None:
+    step = state[STEP_LIMIT] if goes_on_forever(state) else state[STEP] + 1
+    state[STEP], state[TURN] = step, 0
+    if step == state[STEP_LIMIT]:
+        state[ENDING] = TRUNCATED
+
+
+@inline
+def carry_out(state: State, action: int, mind: int = 0) -> None:
     """Take the action and pass the turn on. At the end, every agent gets one closing turn."""
     turn = state[TURN]
     state[TURN] = turn + 1
     if state[ENDING] == ACTING:
+        if mind:
+            watch(state, AGENTS_AT + turn * AGENT_SIZE, action, mind)
         _act(state, AGENTS_AT + turn * AGENT_SIZE, action)
         if state[TILES] == 0 and not state[DYNAMIC]:
             state[ENDING], state[TURN] = TERMINATED, 0
         elif turn + 1 == state[AGENTS]:
-            state[STEP], state[TURN] = state[STEP] + 1, 0
-            if state[STEP] == state[STEP_LIMIT]:
-                state[ENDING] = TRUNCATED
+            _end_step(state)
     elif turn + 1 >= state[AGENTS]:
         state[ENDING], state[TURN] = OVER, 0
 
@@ -252,9 +267,10 @@ def describe_turn(state: State, frame: Any) -> None:
 
 def advance(state: State, frame: Any) -> None:
     if frame[SEED] == CONTINUE:
-        carry_out(state, int(frame[ACTION]))
+        carry_out(state, int(frame[ACTION]), int(frame[MIND]))
     elif state[CARRY_OVER] and state[AGENTS]:
         carry_over(state, int(frame[SEED]))
+        begin(state)
     else:
         set_up(state, int(frame[SEED]))
         begin(state)

@@ -6,7 +6,7 @@ only by walking around the tile through the eight cells next to it.
 
 from typing import Any
 
-from gnpkit.engine.frame import ACTION, CONTINUE, SEED
+from gnpkit.engine.frame import ACTION, CONTINUE, MIND, SEED
 from gnpkit.engine.jit import helper, inline
 from gnpkit.engine.streams import scramble
 from gnpkit.worlds.tileworld.board import (
@@ -141,7 +141,7 @@ def is_solvable(state: State) -> bool:
 
 def advance(state: State, frame: Any) -> None:
     if frame[SEED] == CONTINUE:
-        carry_out(state, int(frame[ACTION]))
+        carry_out(state, int(frame[ACTION]), int(frame[MIND]))
         describe_turn(state, frame)
         return
     seed = int(frame[SEED])

@@ -153,7 +153,7 @@ def _initial_state(options: TileOptions, agents: int, maps: list[Array]) -> Arra
     tiles_at = board.AGENTS_AT + agents * board.AGENT_SIZE
     grid_at = tiles_at + 2 * holes
     cells = (height + 2) * (width + 2)
-    state = np.zeros(grid_at + cells * (1 + options.solvable * solvable.LAYERS), np.int32)
+    state = np.zeros(grid_at + cells * (3 + options.solvable * solvable.LAYERS), np.int32)
     fields = {
         board.WIDTH: width,
         board.HEIGHT: height,
@@ -167,7 +167,9 @@ def _initial_state(options: TileOptions, agents: int, maps: list[Array]) -> Arra
         board.TILES_AT: tiles_at,
         board.HOLES_AT: tiles_at + holes,
         board.GRID_AT: grid_at,
-        board.SCRATCH_AT: grid_at + cells,
+        board.SCRATCH_AT: grid_at + 3 * cells,
+        board.STAMPS: cells,
+        board.BEARINGS: 2 * cells,
         board.SWAP_TURNS: options.swap_turns,
         **{board.WEIGHTS + index: round(weight * 1000) for index, weight in enumerate(options.weights)},
     }
