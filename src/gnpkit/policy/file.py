@@ -25,7 +25,7 @@ from gnpkit.worlds.interface import Interface
 
 FORMAT = "gnpkit-policy"
 VERSION = 1
-_LONG_LIST = re.compile(r'"(nodes|rules|tests|rows)"\s*:\s*\[([^"]*)')
+_LONG_LIST = re.compile(r'"(nodes|rules|rows)"\s*:\s*\[([^"]*)')
 _NO_BRACKET = bytes(set(range(256)) - set(b"[]"))
 
 

@@ -43,11 +43,8 @@ def check_generation(state: "Generation", method: "Evolution") -> None:
     for graphs in (state.population, state.champion):
         graphs.check(repertoire, example, "it")
     shape = (options.population, options.training_worlds)
-    scored = (state.scores.shape, state.marks.shape, state.marks.dtype) == (
-        shape,
-        (*shape, example.nodes),
-        np.uint8,
-    )
+    shapes = (state.scores.shape, state.marks.shape)
+    scored = shapes == (shape, (*shape, example.nodes)) and state.marks.dtype == np.uint8
     if (len(state.population), len(state.champion)) != (shape[0], 1) or (len(state.scores) and not scored):
         raise InputError("its population or training worlds are of another number")
     if len(state.ledgers) != len(method.collectors):

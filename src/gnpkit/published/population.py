@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gnpkit import limits
 from gnpkit.arrays import Array
 from gnpkit.engine.controller import Controller
 from gnpkit.errors import InputError
@@ -112,6 +113,12 @@ class Breeding(NamedTuple):
 
     def blank(self, count: int, nodes: int) -> Population:
         shape = (count, nodes, self.options.choices)
+        worlds = self.options.training_worlds  # a node takes a byte for each, and about 50 for each choice
+        if count * nodes * max(self.options.choices, worlds / 50) > limits.POPULATION_NODES:
+            raise InputError(
+                f"a population of {count:,} graphs of {nodes:,} nodes on {worlds:,} worlds is over the "
+                "limit; lower population, nodes_per_function or training_worlds"
+            )
         return Population(
             np.zeros(shape, np.int32),
             np.zeros((*shape, MAX_BRANCHES), np.uint16),

@@ -20,7 +20,7 @@ from gnpkit import limits
 from gnpkit.engine.journal import Pages
 from gnpkit.errors import InputError
 from gnpkit.evaluation import Evaluation
-from gnpkit.files import PathLike, read_bytes, read_text, write_atomically
+from gnpkit.files import PathLike, read_text, write_atomically
 from gnpkit.policy.file import load
 from gnpkit.training.checkpoint import read_pages, write_pages
 from gnpkit.training.result import Result, Row
@@ -91,6 +91,12 @@ class RunFolder:
         write_atomically(self.world, TypeAdapter(WorldReference).dump_json(world))
         write_atomically(self.settings, tomli_w.dumps(settings))
 
+    def forget_settings(self) -> None:
+        """Free the folder of a run that was refused before it had done anything."""
+        if not self.checkpoint.exists():
+            self.settings.unlink()
+            self.clear_journal()
+
     def read_settings(self) -> dict[str, Any]:
         if not self.settings.is_file():
             raise InputError(f"{self.path} is not a run: it has no {self.settings.name}")
@@ -103,7 +109,9 @@ class RunFolder:
     def write_log(self, rows: list[Row], first: int = 0) -> None:
         """Write the rows from `first` on after those before them, which are there already."""
         text = io.StringIO()
-        writer = csv.DictWriter(text, list(rows[0]) if rows else [], lineterminator="\n")
+        writer = csv.DictWriter(
+            text, list(rows[-1]) if rows else [], extrasaction="ignore", lineterminator="\n"
+        )
         if rows and not first:
             writer.writeheader()
         writer.writerows(rows[first:])
@@ -117,7 +125,7 @@ class RunFolder:
 
     def read_log(self, generations: int | None = None) -> list[Row]:
         """Rows past `generations` are dropped: a crash may have left them, whole or not."""
-        lines = filter(str.strip, read_text(self.log, limits.CHECKPOINT_BYTES).splitlines())
+        lines = filter(None, map(str.strip, read_text(self.log, limits.CHECKPOINT_BYTES).splitlines()))
         rows = []
         try:
             for row in islice(csv.DictReader(lines, restval="?"), generations):
@@ -169,7 +177,7 @@ class RunFolder:
     @staticmethod
     def _read_json(path: Path, model: Any) -> Any:
         try:
-            return TypeAdapter(model).validate_json(read_bytes(path, limits.POLICY_FILE_BYTES))
+            return TypeAdapter(model).validate_json(read_text(path, limits.POLICY_FILE_BYTES))
         except ValidationError as error:
             raise InputError(f"{path} is damaged: {first_problem(error, 'field')}") from None
 

@@ -1,6 +1,7 @@
 """A run's settings: those of any run, the world's, and the method's."""
 
 import json
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ from gnpkit.errors import InputError, unknown
 from gnpkit.files import read_text
 from gnpkit.training.presets import PRESETS
 from gnpkit.validation import Options, validated
+
+_SETTING_OR_TABLE = re.compile(r"^[ \t]*+(\[|[^#=\n]++=)", re.MULTILINE)
+_FIRST_WORD = re.compile(r"^[ \t]*+([a-z_]+)\b", re.MULTILINE)
 
 
 class RunSettings(Options):
@@ -85,9 +89,24 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return tomllib.loads(_without_title(read_text(path)))
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
+
+
+def _without_title(text: str) -> str:
+    """Blank the lines above the first setting, unless one of them looks like a setting that is mistyped."""
+    first = _SETTING_OR_TABLE.search(text)
+    if first is None:
+        return text
+    title = text[: first.start()]
+    if words := set(_FIRST_WORD.findall(title)):
+        models = [RunSettings, *(resolve_name(preset.options) for preset in PRESETS.values())]
+        if any("_" in word or word in model.model_fields for word in words for model in models):
+            return text
+    return "\n" * title.count("\n") + text[first.start() :]
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:

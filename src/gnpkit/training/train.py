@@ -85,7 +85,14 @@ def start_run(
             if origin is not None:
                 origin.save(folder.origin)
             folder.write_settings(settings.plain(), world.reference)
-        return _complete(Loop(method, folder, _unstarted(settings.plain(), world), []), settings, resources)
+        try:
+            return _complete(
+                Loop(method, folder, _unstarted(settings.plain(), world), []), settings, resources
+            )
+        except InputError:
+            if folder is not None:
+                folder.forget_settings()
+            raise
 
 
 def resume(
