@@ -4,7 +4,7 @@
 
 gnpkit plays episodes, and a bare loop then replays the same seeds and actions on the same environment.
 The difference in CPU time covers the decision, the checks and both conversions. The two take turns, and
-the least time of each counts.
+the median of the differences counts.
 """
 
 import time
@@ -58,10 +58,10 @@ ENVIRONMENTS = {
 }
 
 
-def graph():
+def graph(features):
     """Four judgments and an action in every step, which is the most that a step allows."""
     asking = [(Choice((node + 1,) * 2, Judgment(ABOVE, (0,))),) for node in range(3)]
-    last = (Choice((4, 5), Judgment(ABOVE, (0,))),)
+    last = (Choice((4, 5), Judgment(ABOVE, (features - 1,))),)
     return Graph(0, (*asking, last, (Choice((0,), action=0),), (Choice((0,), action=1),)))
 
 
@@ -99,9 +99,9 @@ def cpu_seconds(function, *arguments):
 
 
 def measure(make):
-    """The microseconds of a step, bare and under gnpkit."""
+    """The microseconds of a bare step, and those that gnpkit adds."""
     world, env = open_world(make), make()
-    controller = graphs_controller([graph()], world.interface)
+    controller = graphs_controller([graph(len(world.interface.features))], world.interface)
     episodes = recorded_episodes(make, controller)
     seeds, steps = np.arange(len(episodes)), sum(len(actions) for _, actions in episodes)
     with Runner(world, 1) as runner:
@@ -110,11 +110,12 @@ def measure(make):
             for _ in range(ROUNDS)
         ]
         assert runner.steps == ROUNDS * steps
-    return np.min(times, axis=0) / steps * 1e6
+    bare, whole = np.transpose(times) / steps * 1e6
+    return np.median(bare), np.median(whole - bare)
 
 
 if __name__ == "__main__":
     print("| environment | bare step, µs | gnpkit adds, µs |\n|---|---|---|")
     for name, make in ENVIRONMENTS.items():
-        bare, whole = measure(make)
-        print(f"| {name} | {bare:.1f} | {whole - bare:.1f} |", flush=True)
+        bare, added = measure(make)
+        print(f"| {name} | {bare:.1f} | {added:.1f} |", flush=True)

@@ -2,7 +2,7 @@
 
 import ctypes
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from gnpkit import limits
 from gnpkit.arrays import Array, Floats
-from gnpkit.engine.frame import ACTION, CONTINUE, FAILED, SEED, STATUS
+from gnpkit.engine.frame import ACTION, CONTINUE, FAILED, OVER, SEED, STATUS
 from gnpkit.errors import InputError, WorldError
 from gnpkit.worlds.interface import Interface
 
@@ -70,23 +70,45 @@ class Connection:
 
 
 class PythonConnection(Connection, ABC):
-    """A world written in Python. The compiled episode loop calls back into `advance`."""
+    """A world written in Python. The compiled episode loop calls back into it for every turn."""
 
     def __init__(self, frame: Floats) -> None:
-        advance, cells = self.advance, frame.data
-
-        def guarded() -> None:
-            try:
-                advance()
-            except BaseException as error:  # it cannot pass through compiled code
-                self.error, cells[STATUS] = error, FAILED
-
-        self._callback: Callable[[], None] = ctypes.CFUNCTYPE(None)(guarded)
+        # The callback resumes a generator directly, since every Python call in between would show in a step.
+        self._turn = self._serve(frame.data).__next__
+        self._callback: Callable[[], None] = ctypes.CFUNCTYPE(None)(self._turn)
         address = ctypes.cast(self._callback, ctypes.c_void_p).value
         super().__init__(address or 0, np.zeros(1), frame)
 
     @abstractmethod
-    def advance(self) -> None: ...
+    def episode(self, seed: int) -> Iterator[None]:
+        """Describe a turn in the frame and yield, until every agent has had its last."""
+
+    def _serve(self, cells: Any) -> Iterator[None]:
+        going_on, failed = float(CONTINUE), False
+        while True:
+            try:
+                if failed:
+                    failed = False
+                    yield
+                while cells[SEED] == going_on:
+                    cells[STATUS] = OVER
+                    yield
+                for _ in self.episode(int(cells[SEED])):
+                    yield
+                    if cells[SEED] != going_on:
+                        break
+                else:
+                    cells[SEED] = going_on
+            except GeneratorExit:
+                raise
+            except BaseException as error:  # it cannot pass through compiled code
+                self.error, cells[STATUS], failed = error, FAILED, True
+
+    def advance(self) -> None:
+        self.error = None
+        self._turn()
+        if self.error is not None:
+            raise self.error
 
 
 class World(ABC):

@@ -136,7 +136,7 @@ def _doubts_about_play(world: World, play: RandomPlay, frames: Floats) -> Iterat
         else:
             yield "every random episode scored the same, so training has no guide until it finds a reward"
     if all(len(episode) > DEFAULT_MAX_STEPS for episode in finished):
-        yield "its episodes are very long or never end; a time limit or world.max_steps makes training cheaper"
+        yield "its episodes are very long or never end; a time limit or world.max_steps would save time"
 
 
 def _doubts_about_features(world: World, ranges: Floats) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from gnpkit.arrays import Floats
 from gnpkit.engine.frame import ACTION, OBSERVATION
@@ -86,21 +87,27 @@ def _writer(space: Space, frame: Floats, first: int, write_mask: Writer) -> Writ
 
     def write_array(observation: Any) -> None:
         # NumPy would silently spread a single number over the whole array.
-        if getattr(observation, "shape", None) != shape and np.shape(observation) != shape:
+        if np.shape(observation) != shape:
             if np.size(observation) != target.size:
                 raise ValueError(f"the observation has shape {np.shape(observation)}, not {shape}")
             observation = np.reshape(observation, shape)
         target[...] = observation if starts is None else observation - starts
 
-    return write_array
+    def write_plainly(observation: Any) -> None:
+        if type(observation) is ndarray and observation.shape == shape:
+            target[...] = observation
+        else:
+            write_array(observation)
+
+    return write_plainly if starts is None else write_array
 
 
 def action_reader(interface: Interface, role: Role, frame: Floats) -> Callable[[], Any]:
     """A function that gives the frame's action as a member of the role's action space."""
     space, cells = role.action, frame.data
     if space.kind == "discrete":
-        offset = int(space.low[0]) - role.first_action
-        return lambda: int(cells[ACTION]) + offset
+        members = {float(action): int(space.low[0]) + n for n, action in enumerate(role.action_numbers)}
+        return lambda: members[cells[ACTION]]
     values = frame[interface.layout.values :][: space.size].reshape(space.shape)
     dtype = np.dtype(space.dtype)
     if dtype.kind != "f":

@@ -1,13 +1,11 @@
 """What the Gymnasium and PettingZoo adapters share."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from gnpkit.arrays import Array, Floats
-from gnpkit.engine.frame import CONTINUE, OVER, SEED, STATUS
 from gnpkit.worlds.base import DEFAULT_MAX_STEPS, PythonConnection, World, WorldReference, checked_max_steps
 from gnpkit.worlds.codec import Writer, action_reader, mask_writer, observation_writer
 from gnpkit.worlds.factories import Factory
@@ -58,19 +56,7 @@ class EnvironmentConnection(PythonConnection):
             )
             for number, agent in enumerate(world.agent_names)
         ]
-        self._turns: Iterator[None] = iter(())
         super().__init__(frame)
-
-    @abstractmethod
-    def episode(self, seed: int) -> Iterator[None]:
-        """Describe a turn in the frame and yield, until every agent has had its last."""
-
-    def advance(self) -> None:
-        cells = self.cells
-        if cells[SEED] != CONTINUE:
-            self._turns = self.episode(int(cells[SEED]))
-        if next(self._turns, True):
-            cells[STATUS] = OVER
 
     def render(self) -> Array | None:
         core = self.env.unwrapped

@@ -1,9 +1,9 @@
 """Pictures of an episode, drawn by the environment itself while it is played."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from gnpkit.arrays import Array, Floats
-from gnpkit.engine.frame import OVER, STATUS
+from gnpkit.engine.frame import ACTION, OVER, STATUS
 from gnpkit.worlds.base import Connection, PythonConnection, World
 
 Watcher = Callable[[Array | None], object]
@@ -30,10 +30,12 @@ class _Camera(PythonConnection):
         self.subject, self.watch = subject, watch
         super().__init__(subject.frame)
 
-    def advance(self) -> None:
-        self.subject.advance()
-        if self.frame[STATUS] < OVER:
+    def episode(self, seed: int) -> Iterator[None]:
+        self.subject.reset(seed)
+        while self.frame[STATUS] != OVER:
             self.watch(self.subject.render())
+            yield
+            self.subject.step(int(self.frame[ACTION]))
 
     def close(self) -> None:
         self.subject.close()

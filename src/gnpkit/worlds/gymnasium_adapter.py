@@ -1,6 +1,7 @@
 """Gymnasium environments as worlds."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,12 +25,17 @@ _MASK_REMARKS = {
 class GymnasiumConnection(EnvironmentConnection):
     world: "GymnasiumWorld"
 
+    @cached_property
+    def _masks(self) -> Any:
+        return _mask_method(self.env)
+
     def episode(self, seed: int) -> Iterator[None]:
-        cells, step, masks = self.cells, self.env.step, _mask_method(self.env)
+        cells, step, masks = self.cells, self.env.step, self._masks
         _, write_observation, write_mask, read_action = self.seats[0]
         observation, info = _reset(self.env, seed)
         truncated, steps_left, mask_in_info = False, self.world.max_steps, self.world.mask_in_info
         cells[REWARD] = cells[LESSON] = 0.0
+        acting = float(ACTING)  # a float is stored faster
         while True:
             write_observation(observation)
             if masks is not None:
@@ -39,7 +45,7 @@ class GymnasiumConnection(EnvironmentConnection):
             if truncated or not steps_left:
                 cells[STATUS] = TRUNCATED
                 break
-            cells[STATUS] = ACTING
+            cells[STATUS] = acting
             yield
             observation, reward, terminated, truncated, info = step(read_action())
             steps_left -= 1
