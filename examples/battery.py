@@ -72,6 +72,5 @@ def timer(observation):
 
 if __name__ == "__main__":
     policy = gnpkit.train(make, max_rules=20, steps=1_000_000, progress=True).policy
-    print(policy)
-    print("timer: ", gnpkit.evaluate(timer, make))
-    print("gnpkit:", gnpkit.evaluate(policy, make))
+    learned, timed = gnpkit.evaluate(policy, make, 300), gnpkit.evaluate(timer, make, 300)
+    print(f"{policy}\n\nThis policy saves {learned}\nThe timer saves {timed}")

@@ -51,6 +51,5 @@ def make():
 
 if __name__ == "__main__":
     policy = gnpkit.train(make, max_rules=20, steps=10_000_000, progress=True).policy
-    print(policy)
-    print("timer: ", gnpkit.evaluate(timer, make))
-    print("gnpkit:", gnpkit.evaluate(policy, make))
+    learned, timed = gnpkit.evaluate(policy, make, 300), gnpkit.evaluate(timer, make, 300)
+    print(f"{policy}\n\nThis policy saves {learned}\nThe timer saves {timed}")

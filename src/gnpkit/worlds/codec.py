@@ -112,16 +112,19 @@ def action_reader(interface: Interface, role: Role, frame: Floats) -> Callable[[
     dtype = np.dtype(space.dtype)
     if dtype.kind != "f":
         return lambda: values.astype(dtype)
-    low, high = np.reshape(space.low, space.shape), np.reshape(space.high, space.shape)
-    first, bounds = interface.layout.values, list(zip(space.low, space.high, strict=True))
-    checks = [(place, *ends) for place, ends in enumerate(bounds, first)]
+    action = np.zeros(space.shape, dtype)
+    slots: Any = action.reshape(-1).data if dtype.char in "fd" else action.reshape(-1)
+    first = interface.layout.values
+    checks = [
+        (slot, first + slot, *ends) for slot, ends in enumerate(zip(space.low, space.high, strict=True))
+    ]
 
     def read_within_bounds() -> Any:
-        # Training strays from the values at random. A clip in every step would cost far more than this.
-        for place, lowest, highest in checks:
-            if not lowest <= cells[place] <= highest:
-                return np.array(values.clip(low, high), dtype)
-        return values.astype(dtype)
+        # Training strays from the values at random. NumPy's clip would cost several times as much.
+        for slot, place, low, high in checks:
+            value = cells[place]
+            slots[slot] = low if value < low else high if value > high else value
+        return action.copy()
 
     return read_within_bounds
 

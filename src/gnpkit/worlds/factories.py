@@ -48,7 +48,7 @@ class Factory(ABC):
 
     def make(self, keywords: Mapping[str, Any], offers: Mapping[str, Any]) -> Any:
         """`offers` are keywords that are passed only if the function has a parameter of that name."""
-        with blamed(f"making {self.name}"):
+        with _blamed(f"making {self.name}"):
             parameters = self.parameters()
             taken = {name: value for name, value in offers.items() if name in parameters}
             try:
@@ -104,7 +104,7 @@ class Imported(Factory):
             spec: Any = importlib.util.spec_from_file_location(self.module_name, file)
             module = sys.modules[self.module_name] = importlib.util.module_from_spec(spec)
             cloudpickle.register_pickle_by_value(module)
-            with blamed(f"importing {self.place}"):
+            with _blamed(f"importing {self.place}"):
                 spec.loader.exec_module(module)
         return sys.modules[self.module_name]
 
@@ -169,7 +169,7 @@ def import_module(name: str, folder: Path | None) -> ModuleType:
     if folder is not None and str(folder.resolve()) not in sys.path:
         sys.path.append(str(folder.resolve()))
     importlib.invalidate_caches()
-    with blamed(f"importing {name}"):
+    with _blamed(f"importing {name}"):
         try:
             return importlib.import_module(name)
         except ModuleNotFoundError as error:
@@ -183,7 +183,7 @@ def import_module(name: str, folder: Path | None) -> ModuleType:
 
 
 @contextmanager
-def blamed(doing: str) -> Iterator[None]:
+def _blamed(doing: str) -> Iterator[None]:
     """Errors in the user's code keep their traceback, as the cause of a WorldError."""
     try:
         yield

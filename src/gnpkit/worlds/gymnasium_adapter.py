@@ -1,6 +1,7 @@
 """Gymnasium environments as worlds."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,6 @@ from gnpkit.engine.frame import ACTING, LESSON, REWARD, STATUS, TERMINATED, TRUN
 from gnpkit.errors import InputError
 from gnpkit.worlds.base import WorldReference
 from gnpkit.worlds.environment import CONTROL, EnvironmentConnection, EnvironmentWorld, Recipe
-from gnpkit.worlds.factories import blamed
 from gnpkit.worlds.names import known_fact, layers, names_of, stated
 from gnpkit.worlds.spaces import MASK_KEY, Group
 
@@ -91,7 +91,8 @@ class GymnasiumWorld(EnvironmentWorld):
         self.masked |= _mask_method(env) is not None
         self.mask_in_info = False
         if not self.masked and self.interface.roles[0].action.kind != "box":
-            with blamed(f"resetting {reference.name} with seed 0"):
+            offered = False
+            with suppress(Exception):  # the first real episode will report it
                 offered = MASK_KEY in _reset(env, 0)[1]
             wanted = stated(env, USE_MASK)
             wanted = known_fact(env, USE_MASK) is not False if wanted is None else bool(wanted)
