@@ -43,7 +43,7 @@ class Plan:
     def episodes(self, steps: float, share: float, least: int = TEAM) -> int:
         """The episodes that take about `steps`: at least `least`, but at most `share` of the round."""
         affordable = int(share * self.steps / self.episode_steps)
-        count = max(1, min(affordable, max(least, round(steps / self.episode_steps))))
+        count = max(1, round(min(affordable, max(least, steps / self.episode_steps))))
         return count if count < TEAM else count // TEAM * TEAM
 
     def steps_left(self) -> float:
