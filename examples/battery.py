@@ -67,10 +67,11 @@ def make():
 
 def timer(observation):
     """The usual setting: charge in the cheap hours of the night, and then run the house from the battery."""
-    return CHARGE if 2 <= observation[0] <= 4 else FOLLOW
+    return CHARGE if 2 <= observation[0] <= 6 else FOLLOW
 
 
 if __name__ == "__main__":
-    policy = gnpkit.train(make, max_rules=20, steps=1_000_000, progress=True).policy
+    # One feature to a test and no history keep the rules plain.
+    policy = gnpkit.train(make, steps=150_000, max_rules=12, terms=1, order=1, workers=1).policy
     learned, timed = gnpkit.evaluate(policy, make, 300), gnpkit.evaluate(timer, make, 300)
     print(f"{policy}\n\nThis policy saves {learned}\nThe timer saves {timed}")

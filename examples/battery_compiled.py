@@ -50,6 +50,6 @@ def make():
 
 
 if __name__ == "__main__":
-    policy = gnpkit.train(make, max_rules=20, steps=10_000_000, progress=True).policy
+    policy = gnpkit.train(make, steps=500_000, max_rules=12, terms=1, order=1, workers=1).policy
     learned, timed = gnpkit.evaluate(policy, make, 300), gnpkit.evaluate(timer, make, 300)
     print(f"{policy}\n\nThis policy saves {learned}\nThe timer saves {timed}")
