@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from gnpkit.policy.agent import Agent as Agent
     from gnpkit.policy.file import load as load
     from gnpkit.policy.policy import Policy as Policy
+    from gnpkit.policy.shrinking import shrink as shrink
+    from gnpkit.reporting.replay import replay as replay
+    from gnpkit.reporting.report import report as report
     from gnpkit.training.result import Result as Result
     from gnpkit.training.train import resume as resume
     from gnpkit.training.train import train as train
@@ -33,7 +36,10 @@ _HOMES = {
     "evaluate": "evaluation",
     "load": "policy.file",
     "named": "worlds.names",
+    "replay": "reporting.replay",
+    "report": "reporting.report",
     "resume": "training.train",
+    "shrink": "policy.shrinking",
     "tileworld_env": "worlds.tileworld.env",
     "train": "training.train",
 }

@@ -1,13 +1,14 @@
 """Commands that read a policy: show, explain, replay, report, export and shrink."""
 
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import gnpkit
-from gnpkit.cli.app import Json, PolicyPath, app, print_json
+from gnpkit.cli.app import Assignments, Json, OtherWorld, PolicyPath, Workers, app, print_json, world_settings
 
 Guards = Annotated[
     list[str] | None, typer.Option("--guard", metavar="RULE", help="Add a rule that must always hold.")
@@ -77,6 +78,103 @@ def export(
         print_json({"files": files})
     else:
         print(f"Wrote {' and '.join(files)}")
+
+
+@app.command()
+def replay(
+    policy: PolicyPath,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.gif", help="Write a GIF instead.")] = None,
+    world: OtherWorld = None,
+    episode: Annotated[
+        str, typer.Option(metavar="best|typical|worst|N", help="Which unseen episode.")
+    ] = "typical",
+    seed: Annotated[int | None, typer.Option(help="The world's own seed, in place of --episode.")] = None,
+    fps: Annotated[float | None, typer.Option(help="Steps a second.  [default: the world's]")] = None,
+    why: Annotated[bool, typer.Option("--why", help="Explain each decision in the terminal.")] = False,
+    assignments: Assignments = None,
+    as_json: Json = False,
+) -> None:
+    """Play an episode in the terminal, or save it as a GIF."""
+    loaded, settings = gnpkit.load(policy), world_settings(assignments)
+    with redirect_stdout(sys.stderr if out or as_json else sys.stdout):
+        shown = gnpkit.replay(
+            loaded, world, out=out, episode=episode, seed=seed, fps=fps, why=why, world_settings=settings
+        )
+    if as_json:
+        print_json({"seed": shown.seed, "score": shown.score, "steps": shown.steps, "out": out and str(out)})
+    else:
+        written = f"Wrote {out}. " if out else ""
+        print(f"{written}The episode with seed {shown.seed} scored {shown.score:.5g} in {shown.steps} steps.")
+
+
+@app.command()
+def report(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="The folder of a run, or a policy file.")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE.html", help="[default: RUN/report.html]")] = None,
+    world: OtherWorld = None,
+    assignments: Assignments = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Write one HTML page with the policy, its scores and an episode player."""
+    with redirect_stdout(sys.stderr):
+        path = gnpkit.report(
+            run, out, world=world, workers=workers, world_settings=world_settings(assignments)
+        )
+    if as_json:
+        print_json({"out": str(path)})
+    else:
+        print(f"Wrote {path}")
+
+
+@app.command()
+def shrink(
+    policy: PolicyPath,
+    size: Annotated[int | None, typer.Option(min=1, help="Pick the best of at most this size.")] = None,
+    score: Annotated[float | None, typer.Option(help="Pick the smallest that scores this.")] = None,
+    exact: Annotated[bool, typer.Option("--exact", help="Only drop what cannot change an action.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.json", help="Save the pick.")] = None,
+    world: OtherWorld = None,
+    episodes: Annotated[int | None, typer.Option(min=1, help="For each point.  [default: by cost]")] = None,
+    assignments: Assignments = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Show what smaller versions of the policy score, and save one."""
+    picks = (size is not None) + (score is not None) + exact
+    if picks > 1 or (out and not picks):
+        raise gnpkit.InputError("pick a policy with one of --size, --score and --exact")
+    if out and (out.exists() or out.suffix != ".json"):
+        raise gnpkit.InputError(f"--out must name a new .json file, which {out} is not")
+    loaded, lines = gnpkit.load(policy), []
+    playing: dict[str, Any] = {"workers": workers, "world_settings": world_settings(assignments)}
+    answer: dict[str, Any] = {"out": out and str(out)}
+    chosen = loaded.simplified() if exact else None
+    with redirect_stdout(sys.stderr):
+        if not exact:
+            curve = gnpkit.shrink(loaded, world, sizes=[size] if size else [], episodes=episodes, **playing)
+            chosen = curve.at(size) if size else None if score is None else curve.reaching(score)
+            answer["curve"], lines = curve.summary(), [f"{curve}\n"]
+        if chosen and not exact:
+            unseen = gnpkit.evaluate(
+                chosen, world, min(1000, 5 * curve.points[0].evaluation.episodes), **playing
+            )
+            answer |= unseen.summary()
+    if chosen is None:
+        lines.append("Save one with --size N --out FILE.json")
+    else:
+        from gnpkit.policy.text import size_text
+
+        answer |= {"kind": chosen.kind, "size": chosen.size}
+        outcome = "which take exactly the same actions" if exact else f"with an unseen score of {unseen}"
+        lines.append(f"From {size_text(loaded)} to {size_text(chosen)}, {outcome}")
+        lines.append(f"Saved in {out}" if out else "Save it with --out FILE.json")
+        if out:
+            chosen.save(out)
+    if as_json:
+        print_json(answer)
+    else:
+        print(*lines, sep="\n")
 
 
 def _refuse_to_replace(policy: Path, out: Path) -> None:

@@ -1,7 +1,7 @@
 """Playing episodes on one copy of a world, and saying what went wrong there."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 import numpy as np
@@ -43,6 +43,19 @@ class Simulator:
             self._trace_size = (turns * 3 // 2, notes * 3 // 2)
         trace = Trace(jobs.frames[:turns], scene.notes[:notes], jobs.ends)
         return Episodes(jobs.scores, jobs.steps.copy(), jobs.marks, jobs.knowledge, trace)
+
+    def turns(self, task: Task) -> Iterator[tuple[Connection, Scene, Array, float]]:
+        """Play one recorded episode in a world that draws. After each turn: its notes, and the score."""
+        connection = self._connection = self.world.connect(self.world.new_frame(), render=True)
+        scene, jobs = self._prepared(task, connection.frame, connection.address, connection.state.ctypes.data)
+        tables, cursor = task.controller.tables, jobs.cursor
+        with self.counters.running():
+            while not cursor[JOB]:
+                cursor[RECORDED] = cursor[NOTED] = 0
+                tables.play()(tables, scene, jobs, 1)
+                if scene.frame[STATUS] > OVER:
+                    self._raise_fault(connection, self.counters.place(task))
+                yield connection, scene, scene.notes[: cursor[NOTED]], float(jobs.scores[0])
 
     def compile(self, task: Task) -> None:
         """Make the machine code for this kind of controller, without touching the world."""

@@ -25,8 +25,8 @@ class Explainer:
         self.policy, self.words = policy, Words(policy.interface)
         self._conditions: dict[int, str] = {}
 
-    def explain(self, scene: Scene, notes: Array, agent: int = 0) -> Explanation:
-        """The decision that `agent` has just made in this scene."""
+    def explain(self, scene: Scene, notes: Array, agent: int = 0, most: int | None = None) -> Explanation:
+        """The decision that `agent` has just made in this scene, with at `most` so many rules."""
         interface, program, words = self.policy.interface, self.policy.program, self.words
         action, values = int(scene.frame[ACTION]), scene.frame[OBSERVATION : interface.layout.allowed]
         role = interface.role_with(action)
@@ -43,9 +43,9 @@ class Explainer:
         elif isinstance(program, Table):
             found = self._look_up(basis, program, notes, role.action_numbers)
         elif program.matching == "sum":
-            found = self._vote(basis, program, notes, scene.scratch, role.action_numbers)
+            found = self._vote(basis, program, notes, scene.scratch, role.action_numbers, most)
         else:
-            found = self._classify(basis, program, scene.scratch, role.action_numbers)
+            found = self._classify(basis, program, scene.scratch, role.action_numbers, most)
         meaning = words.action_values(action)
         return replace(found, reason=f"{found.reason} The world gets {meaning}.") if meaning else found
 
@@ -107,11 +107,37 @@ class Explainer:
             reason += " A node usually makes its best-valued choice, and sometimes a random one."
         return replace(basis, reason=reason, path=tuple(path))
 
-    def _firing(self, pool: Pool, place: int, gives: float, match: float = 1.0) -> Firing:
-        rule = pool.rules[place]
-        if place not in self._conditions:
-            self._conditions[place] = self.words.condition(rule.condition, pool.matching == "sum")
-        return Firing(place + 1, self._conditions[place], self.words.actions[rule.action], gives, match)
+    def _firings(
+        self, pool: Pool, places: Array, matches: Floats, own: range, most: int | None
+    ) -> list[Firing]:
+        actions, strengths = self._rule_arrays
+        gifts = matches * strengths[places]
+        order = np.lexsort((places, -abs(gifts)))
+        order = order[np.isin(actions[places[order]], own)][:most]
+        firings = []
+        for place, gives, match in zip(
+            *(part[order].tolist() for part in (places, gifts, matches)), strict=True
+        ):
+            condition, action, _ = pool.rules[place]
+            if place not in self._conditions:
+                self._conditions[place] = self.words.condition(condition, pool.matching == "sum")
+            firings.append(
+                Firing(place + 1, self._conditions[place], self.words.actions[action], gives, match)
+            )
+        return firings
+
+    @cached_property
+    def _rule_arrays(self) -> tuple[Array, Floats]:
+        """Each rule's action, and its strength as the acting code rounds it."""
+        pool = self.policy.program
+        assert isinstance(pool, Pool)
+        actions, strengths = (
+            np.array([rule[1] for rule in pool.rules]),
+            np.array([rule[2] for rule in pool.rules]),
+        )
+        if pool.matching == "sum":
+            return actions, voting.in_hundredths(strengths) / voting.UNIT
+        return actions, matching.whole_strengths(strengths) / matching.UNIT
 
     def _scored(self, basis: Explanation, rules: list[Firing], scores: dict[int, float]) -> Explanation:
         """For a policy that takes the allowed action with the highest score."""
@@ -121,18 +147,16 @@ class Explainer:
         return replace(
             basis,
             reason=reason + (", and comes first among equals." if named[basis.action] in rivals else "."),
-            rules=tuple(sorted(rules, key=lambda rule: (-abs(rule.gives), rule.number))),
+            rules=tuple(rules),
             scores=named,
             probabilities={name: float(name == basis.action) for name in named},
         )
 
-    def _vote(self, basis: Explanation, pool: Pool, notes: Array, scratch: Array, own: range) -> Explanation:
-        rules = [
-            self._firing(pool, place, round(pool.rules[place].strength * voting.UNIT) / voting.UNIT)
-            for note in notes.tolist()
-            for place in self.rules_of_note[note]
-            if pool.rules[place].action in own
-        ]
+    def _vote(
+        self, basis: Explanation, pool: Pool, notes: Array, scratch: Array, own: range, most: int | None
+    ) -> Explanation:
+        places = np.array([place for note in notes.tolist() for place in self.rules_of_note[note]], int)
+        rules = self._firings(pool, places, np.ones(len(places)), own, most)
         found = self._scored(basis, rules, {action: scratch[action] / voting.UNIT for action in own})
         opening = "Each rule that holds adds its strength to its action's score."
         if not pool.samples:
@@ -143,13 +167,12 @@ class Explainer:
         reason += ", and a higher score gives a higher chance."
         return replace(found, reason=reason, probabilities=chances, summed=True)
 
-    def _classify(self, basis: Explanation, pool: Pool, scratch: Array, own: range) -> Explanation:
+    def _classify(
+        self, basis: Explanation, pool: Pool, scratch: Array, own: range, most: int | None
+    ) -> Explanation:
         verdict, unit = matching.verdict(pool, self.policy.interface, scratch), matching.UNIT
-        rules = []
-        for place in np.flatnonzero(verdict.counted & (verdict.degrees > 0)).tolist():
-            if pool.rules[place].action in own:
-                match = int(verdict.degrees[place]) / unit
-                rules.append(self._firing(pool, place, match * self._shares[place], match))
+        places = np.flatnonzero(verdict.counted & (verdict.degrees > 0))
+        rules = self._firings(pool, places, verdict.degrees[places] / unit, own, most)
         found = self._scored(basis, rules, {action: verdict.scores[action] / unit**2 for action in own})
         if not (found.scores or {})[basis.action]:
             return replace(found, reason=self._idled(basis, "No rule of an allowed action matches"))
@@ -158,12 +181,6 @@ class Explainer:
             "times its strength as a share of the strongest rule's."
         )
         return replace(found, reason=found.reason + how)
-
-    @cached_property
-    def _shares(self) -> list[float]:
-        assert isinstance(self.policy.program, Pool)
-        strengths = matching.whole_strengths([rule.strength for rule in self.policy.program.rules])
-        return [strength / matching.UNIT for strength in strengths.tolist()]
 
     def _look_up(self, basis: Explanation, table: Table, notes: Array, own: range) -> Explanation:
         place = self.row_of_notes.get(tuple(notes.tolist()))

@@ -127,5 +127,10 @@ class Policy:
 
         return describe(self)
 
+    def _repr_html_(self) -> str:
+        from gnpkit.reporting.notebook import policy_html
+
+        return policy_html(self)
+
     def __repr__(self) -> str:
         return f"<Policy for {self.world.name}: {self.kind} of size {self.size}>"

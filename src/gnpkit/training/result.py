@@ -41,5 +41,10 @@ class Result:
             "out": None if self.out is None else str(self.out),
         }
 
+    def _repr_html_(self) -> str:
+        from gnpkit.reporting.notebook import result_html
+
+        return result_html(self)
+
     def __repr__(self) -> str:
         return f"<Result: {self.policy.kind} of size {self.policy.size}, scoring {self.evaluation}>"

@@ -1,0 +1,1 @@
+"""Watching a policy play: replays, charts, the HTML report and notebook displays."""
