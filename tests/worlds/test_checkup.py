@@ -53,6 +53,7 @@ def test_problems(env, problem):
         (quiz(steps=-1), "never end"),
         (quiz(lock=threading.Lock()), "cannot be sent to worker processes"),
         (Quiz(spaces.Discrete(2), spaces.Discrete(2)), "no names"),
+        (Quiz(spaces.Discrete(40), spaces.Discrete(2)), "values={'obs': 'number'}"),
         ("classic/tictactoe_v3", "name one side in world.control"),
     ],
 )

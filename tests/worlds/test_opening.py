@@ -37,7 +37,7 @@ def test_every_listed_world_plays_has_names_and_reopens_from_its_policy(name):
         ("absent.py:make", "there is no file absent.py"),
         ("my_env.py", "as in my_env.py:make"),
         ("no_such_package:make", "there is no module 'no_such_package'"),
-        (lambda: 3, "gives a int, which is not a Gymnasium or PettingZoo environment"),
+        (lambda: 3, "must give a Gymnasium or PettingZoo environment.*type int"),
         (lambda: gymnasium.make_vec("CartPole-v1", 2), "give one environment"),
         ("CarRacing-v3", "27,648 numbers; the limit is 4,096.*ObservationWrapper"),
         (Quiz(spaces.Text(4), TWO), "has no numbers"),

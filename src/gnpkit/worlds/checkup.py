@@ -12,12 +12,14 @@ from gnpkit.arrays import Floats
 from gnpkit.engine.frame import ACTING, AGENT, OBSERVATION, REWARD, STATUS, TERMINATED
 from gnpkit.errors import InputError, WorldError
 from gnpkit.evaluation import Evaluation
+from gnpkit.graph.genome import MAX_BRANCHES
 from gnpkit.worlds.base import DEFAULT_MAX_STEPS, World
 from gnpkit.worlds.interface import Feature, Interface, Role
 from gnpkit.worlds.random_play import RandomPlay, compiled_speed, play_at_random
 from gnpkit.worlds.resolve import open_world
 
 MOST_LINES = 40
+LONG = 2000  # steps of an agent in an episode
 SLOW = 1000  # steps a second
 
 
@@ -135,7 +137,8 @@ def _doubts_about_play(world: World, play: RandomPlay, frames: Floats) -> Iterat
             yield "the agents' rewards add up to 0, so no policy scores more; name one side in world.control"
         else:
             yield "every random episode scored the same, so training has no guide until it finds a reward"
-    if all(len(episode) > DEFAULT_MAX_STEPS for episode in finished):
+    lengths = [len(episode) / world.agents for episode in finished]
+    if not lengths or (np.mean(lengths) > LONG and (len(set(lengths)) > 1 or lengths[0] > DEFAULT_MAX_STEPS)):
         yield "its episodes are very long or never end; a time limit or world.max_steps would save time"
 
 
@@ -155,6 +158,12 @@ def _doubts_about_features(world: World, ranges: Floats) -> Iterator[str]:
             )
     if constant := [features[number].name for number in np.flatnonzero(ranges[:, 0] == ranges[:, 1])]:
         yield f"these features never changed: {_some(constant)}"
+    counts = [one.name for one in features if len(one.values) > MAX_BRANCHES and one.values[1] == "1"]
+    if counts:
+        yield (
+            f"these are categories with many unnamed values: {_some(counts)}. If one is a quantity, say so "
+            f"with gnpkit.named(env, values={{{counts[0]!r}: 'number'}}); if it packs several facts, split it"
+        )
     if any(feature.name.rpartition(".")[2].partition("[")[0] == "obs" for feature in features):
         yield "the features have no names of their own, so a policy will be hard to read; see gnpkit.named"
 

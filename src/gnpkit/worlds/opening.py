@@ -103,8 +103,13 @@ def _adapter(env: Any, name: str) -> Callable[..., EnvironmentWorld]:
 
     if isinstance(env, AECEnv | ParallelEnv):
         return TurnsWorld if isinstance(env, AECEnv) else ParallelWorld
-    advice = "; give one environment, and gnpkit makes copies" if hasattr(env, "num_envs") else ""
+    advice = ""
+    if hasattr(env, "num_envs"):
+        advice = "; give one environment, and gnpkit makes copies"
+    elif hasattr(env, "step"):
+        advice = "; make its class a subclass of gymnasium.Env"
+    given = "nothing" if env is None else f"an object of type {type(env).__name__}"
     raise InputError(
-        f"{name} gives a {type(env).__name__}, which is not a Gymnasium or PettingZoo environment "
-        f"or a CompiledWorld{advice}"
+        f"{name} must give a Gymnasium or PettingZoo environment or a CompiledWorld, "
+        f"and it gives {given}{advice}"
     )

@@ -6,6 +6,7 @@ An episode's score is the sum over the agents that the policy plays. Any others 
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,8 +57,18 @@ class _AgentsConnection(EnvironmentConnection):
 
 
 class TurnsConnection(_AgentsConnection):
+    @cached_property
+    def _unchecked(self) -> Any:
+        """Without the outer wrappers that only check a caller, which can be a quarter of a step."""
+        from pettingzoo.utils import AssertOutOfBoundsWrapper, OrderEnforcingWrapper
+
+        env = self.env
+        while type(env) in (OrderEnforcingWrapper, AssertOutOfBoundsWrapper):
+            env = env.env
+        return env
+
     def episode(self, seed: int) -> Iterator[None]:
-        env, max_steps = self.env, self.world.max_steps
+        env, max_steps = self._unchecked, self.world.max_steps
         env.reset(seed=seed)
         self.seed_others(seed)
         steps: Counter[Any] = Counter()
