@@ -29,6 +29,7 @@ from gnpkit.graph.genome import ACT, MAX_BRANCHES, SKIP, Delays, Graph, Learning
 from gnpkit.judgments import SWITCH, judge
 from gnpkit.worlds.interface import Interface
 
+QUICK_FEATURES = 16  # so few are all made whole numbers at once, which is quicker than one after another
 PASSED = 1  # the result noted for an action that was not allowed, so that the walk passed it by
 
 
@@ -67,6 +68,7 @@ def population_controller(
         GraphTables(choices, starts, *delays, *Learning(*map(float, learning))),
         action_values,
         most_notes=delays.processing + 1,
+        scratch=QUICK_FEATURES,
         marks=choices.shape[1],
         knowledge=np.zeros((0, 0)) if q_values is None else q_values.reshape(len(starts), -1),
     )
@@ -141,10 +143,14 @@ def _leave(scene: Scene, record: Any, node: int, branch: int, note: int, noted: 
 def _walk(
     tables: GraphTables, scene: Scene, individual: int, agent: int, noted: int, count: int
 ) -> tuple[int, int]:
+    narrow_vectors()
     row = agent * MEMORY
     node = scene.memory[row + PLACE] if scene.memory[row + PLACE] >= 0 else tables.starts[individual]
     time_left, action = tables.step_time, NO_CHOICE
     judgment_time = tables.judgment_delay + tables.connection_delay
+    quick = scene.features <= QUICK_FEATURES
+    for feature in range(scene.features if quick else 0):
+        scene.scratch[np.uint64(feature)] = int(scene.frame[np.uint64(OBSERVATION + feature)])
     while True:
         choice = 0
         if count > 1:
@@ -153,8 +159,8 @@ def _walk(
             scene.memory[row + PREVIOUS] = 2 * (node * count + choice)
         record: Any = tables.choices[np.uint64(individual), np.uint64(node), np.uint64(choice)]
         note = (node * count + choice) * MAX_BRANCHES
-        if record.form == SWITCH:  # the commonest, so it is asked first
-            branch = result = judge(record, scene.frame, OBSERVATION)
+        if record.form == SWITCH and quick:  # the commonest, so it is asked first
+            branch = result = scene.scratch[record.features[0]]
         elif record.form == ACT and is_allowed(scene, record.action):
             action = record.action
             if count > 1:
