@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from gnpkit.errors import WorldError as WorldError
     from gnpkit.evaluation import Evaluation as Evaluation
     from gnpkit.evaluation import evaluate as evaluate
+    from gnpkit.experiments.comparing import compare as compare
+    from gnpkit.experiments.reproducing import reproduce as reproduce
     from gnpkit.policy.agent import Agent as Agent
     from gnpkit.policy.file import load as load
     from gnpkit.policy.policy import Policy as Policy
@@ -33,11 +35,13 @@ _HOMES = {
     "Result": "training.result",
     "WorldError": "errors",
     "check": "worlds.checkup",
+    "compare": "experiments.comparing",
     "evaluate": "evaluation",
     "load": "policy.file",
     "named": "worlds.names",
     "replay": "reporting.replay",
     "report": "reporting.report",
+    "reproduce": "experiments.reproducing",
     "resume": "training.train",
     "shrink": "policy.shrinking",
     "tileworld_env": "worlds.tileworld.env",

@@ -7,6 +7,7 @@ import numpy as np
 from gnpkit.baselines.lookup import hashed, learning_controller, rows_in, table_controller
 from gnpkit.baselines.table import Row, Table
 from gnpkit.engine.controller import Controller
+from gnpkit.engine.runner import Runner
 from gnpkit.errors import InputError
 from gnpkit.graph.genome import Learning
 from gnpkit.judgments import Judgment
@@ -18,7 +19,6 @@ from gnpkit.published.repertoire import find_sensors
 from gnpkit.training.checkpoint import StoredArray
 from gnpkit.training.method import Budget, Method, Report
 
-EPISODES = 1000
 LEAST_ROOM = 2000  # for the new observations of one episode
 
 
@@ -34,7 +34,7 @@ class Sarsa(Method[Knowledge]):
     options: SarsaOptions
 
     def default_budget(self) -> Budget:
-        return Budget(generations=EPISODES)
+        return Budget(generations=self.options.length)
 
     def warm_up(self) -> None:
         self.runner.warm_up(table_controller(Table((), ()), self.world.interface))
@@ -49,7 +49,7 @@ class Sarsa(Method[Knowledge]):
     def _width(self, state: Knowledge) -> int:
         return len(state.judgments) + len(self.world.interface.actions)
 
-    def learner(self, state: Knowledge) -> Controller:
+    def _learner(self, state: Knowledge) -> Controller:
         """The table as it explores and learns, with room for one more episode."""
         options, cells, room = self.options, state.cells, max(LEAST_ROOM, 2 * state.longest)
         if 3 * (len(cells) // (1 + self._width(state))) <= 4 * (cells[-1] + room):
@@ -59,10 +59,13 @@ class Sarsa(Method[Knowledge]):
 
     def advance(self, state: Knowledge) -> tuple[Knowledge, Report]:
         seeds, number = training_seeds(self.search, self.options), self.search.generation
-        played = self.runner.play(self.learner(state), seeds[[number % len(seeds)]], carry=True, salt=number)
-        cells, score = played.knowledge[0], float(played.scores[0])
-        learned = Knowledge(state.judgments, cells, max(state.longest, int(played.steps[0])))
-        return learned, Report("learn", score, score, int(cells[-1]))
+        state, score = self.learn(state, self.runner, seeds[number % len(seeds)], number)
+        return state, Report("learn", score, score, int(state.cells[-1]))
+
+    def learn(self, state: Knowledge, runner: Runner, seed: int, salt: int) -> tuple[Knowledge, float]:
+        played = runner.play(self._learner(state), np.array([seed]), carry=True, salt=salt)
+        longest = max(state.longest, int(played.steps[0]))
+        return Knowledge(state.judgments, played.knowledge[0], longest), float(played.scores[0])
 
     def policy(self, state: Knowledge) -> Policy:
         count = len(state.judgments)

@@ -34,6 +34,7 @@ Part = str | Callable[..., Any]
 
 
 class SarsaOptions(Options):
+    length: int = Field(500, ge=1, description="the generations of a run that names no budget")
     training_worlds: int = Field(10, ge=1, le=100_000, description="the episodes that training plays")
     fresh_worlds: bool = Field(False, description="new training worlds in every generation")
     thresholds: int = Field(7, ge=1, le=64, description="the most that are tried on a real-valued feature")
@@ -43,7 +44,6 @@ class SarsaOptions(Options):
 
 
 class EvolutionOptions(SarsaOptions):
-    length: int = Field(500, ge=1, description="the generations of a run that names no budget")
     population: int = Field(300, ge=2, le=100_000)
     elites: int = Field(5, ge=0, description="the best, which pass to the next generation unchanged")
     kept_worst: int = Field(0, ge=0, description="the worst, which do so too")

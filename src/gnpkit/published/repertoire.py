@@ -2,7 +2,6 @@
 
 from functools import cached_property
 from itertools import combinations
-from math import floor, log10
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from gnpkit.engine.runner import Runner
 from gnpkit.graph.genome import MAX_BRANCHES, Choice, Graph, Learning, choice_records
 from gnpkit.graph.walk import graphs_controller
 from gnpkit.judgments import ABOVE, EQUALS, SWITCH, Judgment
+from gnpkit.rounding import rounded
 from gnpkit.worlds.interface import Interface
 
 Sensor = tuple[Judgment, ...]  # the judgments that differ only in their threshold
@@ -85,10 +85,6 @@ def _observe(runner: Runner, seeds: Ints) -> Floats:
     at_random = Graph(0, (node,), learning=Learning(epsilon=1.0), q_values=((0.0,) * len(node),))
     trace = runner.play(graphs_controller([at_random], interface), seeds, record=True).trace
     return trace.frames[trace.acting, OBSERVATION : OBSERVATION + len(interface.features)]
-
-
-def rounded(value: float, resolution: float) -> float:
-    return round(float(value), -floor(log10(resolution))) + 0.0 if resolution > 0 else float(value)
 
 
 def _cuts(judgment: Judgment, seen: Floats, count: int) -> Sensor:

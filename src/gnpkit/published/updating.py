@@ -77,15 +77,17 @@ class Updating(Method[Update]):
         return Update(self._walker.knowledge, ledger_from(self.pool, self.options.order, self.repertoire))
 
     def advance(self, state: Update) -> tuple[Update, Report]:
-        options, search = self.options, self.search
-        seeds = episode_seeds(Purpose.TRAINING, search.settings.seed, 1, search.generation)
-        walker = replace(self._walker, knowledge=state.q_values)
-        played = self.runner.play(walker, seeds, record=True, carry=True)
+        seeds = episode_seeds(Purpose.TRAINING, self.search.settings.seed, 1, self.search.generation)
+        state, score = self.learn(state, seeds[0])
+        return state, Report("update", score, score, len(state.ledger))
+
+    def learn(self, state: Update, seed: int) -> tuple[Update, float]:
+        options, walker = self.options, replace(self._walker, knowledge=state.q_values)
+        played = self.runner.play(walker, np.array([seed]), record=True, carry=True)
         later = options.reread == "later"
         found = harvest(played.trace, self._functions, self.repertoire, self.world.agents, later)
         ledger = state.ledger.merged(found.ledger(options.order, played.scores, options.mu))
-        score = float(played.scores[0])
-        return Update(played.knowledge, ledger), Report("update", score, score, len(ledger))
+        return Update(played.knowledge, ledger), float(played.scores[0])
 
     def controller(self, state: Update) -> Controller:
         return pool_controller(state.ledger, self.repertoire, self.options)

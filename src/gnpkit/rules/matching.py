@@ -28,10 +28,12 @@ import numpy as np
 from gnpkit.arrays import Array, Floats, Ints
 from gnpkit.engine.controller import Controller, shared_values
 from gnpkit.engine.episode import Jobs, run_episodes
-from gnpkit.engine.jit import call_world, count_ones, helper, kernel
+from gnpkit.engine.jit import call_world, count_ones, helper, inline, kernel
+from gnpkit.engine.streams import draw_below, scramble
 from gnpkit.engine.turn import (
     MEMORY,
     NO_CHOICE,
+    STREAM,
     TURNS,
     Scene,
     act_alone,
@@ -47,13 +49,17 @@ from gnpkit.worlds.interface import Interface
 
 UNIT = 65536
 _VETO = 1 << 24  # outweighs any number of parts that hold
+_MEMO_ROWS = 1024
 _PRECISION = 44  # bits enough for a product with a reciprocal to equal the quotient
 
 
 class MatchingTables(NamedTuple):
     """The notes are the tests that held, numbered as in `pool_tests`. After a decision the scratch space
     holds each action's score, then each action's threshold, then each rule's degree, the rules being
-    in the order of `by_action`. `verdict` reads them out."""
+    in the order of `by_action`. `verdict` reads them out.
+
+    Agents often come back to a situation, so while episodes play, the scratch space ends with a memo from
+    the tests that hold to the scores. Then only the scores are sure to be up to date."""
 
     tests: Index
     parts: Ints  # [word, rule]: a bit for each of the rule's tests
@@ -65,7 +71,10 @@ class MatchingTables(NamedTuple):
     spread: int
     averaging: bool
     weighted: bool
-    scorer: int  # if not 0, the address of a function that replaces the actions' scores
+    scorer: int = 0  # if not 0, the address of a function that may replace the actions' scores
+    # Two other readings of the thesis, which only experiments try:
+    random_ties: bool = False
+    random_idling: bool = False
 
     def play(self) -> Callable[..., None]:
         return _play
@@ -164,14 +173,13 @@ def bulk_controller(rules: RuleArrays, manner: Pool, interface: Interface) -> Co
         spread_in_thousandths(manner),
         manner.matching == "average",
         manner.matching == "weighted",
-        0,
     )
     return Controller(
         tables,
         shared_values(interface),
         most_notes=len(rules.tests),
         depth=1 + max((test.lag for test in rules.tests), default=0),
-        scratch=2 * actions + count + words + len(index.columns),
+        scratch=2 * actions + count + words + len(index.columns) + _MEMO_ROWS * (1 + words + actions) + 1,
     )
 
 
@@ -225,22 +233,52 @@ def _classify(
     for note in range(noted, end):
         test = np.int64(scene.notes[note])
         holding[test >> 6] |= 1 << (test & 63)
-    _find_degrees(tables, holding, degrees)
+    memo = rows[len(tables.tests.columns) :]
+    memo = memo[_memo_row(memo, holding, actions) :]
+    if not (scratch[-1] and memo[0]):
+        _find_degrees(tables, holding, degrees)
+        for action in range(actions):
+            begin, stop = tables.class_bounds[action], tables.class_bounds[action + 1]
+            score, threshold = _score_class(tables, degrees[begin:stop], tables.strengths[begin:stop])
+            scratch[action], scratch[actions + action] = score, threshold
+        if tables.scorer:
+            call_world(tables.scorer, 0, 0)
+        for action in range(actions):
+            memo[0], memo[1 + action] = 1, scratch[action]
     for action in range(actions):
-        begin, stop = tables.class_bounds[action], tables.class_bounds[action + 1]
-        score, threshold = _score_class(tables, degrees[begin:stop], tables.strengths[begin:stop])
-        scratch[action], scratch[actions + action] = score, threshold
-    if tables.scorer:
-        call_world(tables.scorer, 0, 0)
-    best, highest = NO_CHOICE, 0
-    for action in range(actions):
-        if is_allowed(scene, action) and scratch[action] > highest:
-            best, highest = action, scratch[action]
-    return best, end
+        scratch[action] = memo[1 + action]
+    return _best_action(tables, scene, agent), end
+
+
+@inline
+def _memo_row(memo: Ints, holding: Ints, actions: int) -> int:
+    """Where the row for these tests begins: whether it is filled in, the actions' scores, and the tests."""
+    width, code = 1 + actions + len(holding), 0
+    for word in holding:
+        code = scramble(scramble(code + word) + (word >> 32))
+    row = code % _MEMO_ROWS * width
+    for place in range(len(holding)):
+        if memo[row + 1 + actions + place] != holding[place]:
+            memo[row], memo[row + 1 + actions + place] = 0, holding[place]
+    return row
+
+
+@inline
+def _best_action(tables: MatchingTables, scene: Scene, agent: int) -> int:
+    best, highest, equals = NO_CHOICE, 0, 0
+    for action in range(scene.actions):
+        score = scene.scratch[action] if is_allowed(scene, action) else -1
+        if score > highest:
+            best, highest, equals = action, score, 1
+        elif score == highest and (tables.random_ties if score else tables.random_idling):
+            equals += 1
+            best = action if draw_below(scene.memory, agent * MEMORY + STREAM, equals) == 0 else best
+    return best
 
 
 @kernel
 def _play(tables: MatchingTables, scene: Scene, jobs: Jobs, turns: int) -> None:
+    scene.scratch[-1] = 1  # use the memo
     run_episodes(tables, scene, jobs, turns)
 
 

@@ -60,6 +60,6 @@ PRESETS = {
         "a baseline: a table over the whole observation, learned by Sarsa",
         "gnpkit.published.options:SarsaOptions",
         "gnpkit.baselines.sarsa:Sarsa",
-        {"thresholds": 3},
+        {"thresholds": 3, "length": 1000},
     ),
 }

@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -40,6 +40,7 @@ class RunSettings(Options):
 class Settings:
     run: RunSettings
     options: Options  # the method's
+    callback: Callable[..., Any] | None = None  # that of a user's variant
 
     def plain(self) -> dict[str, Any]:
         """Everything that is set, as a settings file holds it. A user's function appears as its name."""

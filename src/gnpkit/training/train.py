@@ -25,6 +25,7 @@ from gnpkit.training.method import Budget, Method, Search
 from gnpkit.training.presets import PRESETS
 from gnpkit.training.result import Result
 from gnpkit.training.settings import RunSettings, Settings, merged, read_toml, settings_from
+from gnpkit.training.variant import settings_or_variant
 from gnpkit.worlds.base import World
 from gnpkit.worlds.difference import difference
 from gnpkit.worlds.resolve import open_world, reopen_world
@@ -61,7 +62,7 @@ def train(
     With `out`, the run is kept in that folder and can be resumed. `progress` shows a bar on stderr.
     """
     from_file = {} if config is None else read_toml(Path(config))
-    checked = settings_from(merged(from_file, settings, {"world": world_settings or {}}))
+    checked = settings_or_variant(merged(from_file, settings, {"world": world_settings or {}}))
     opened = open_world(world, checked.run.world, compiled=checked.run.compiled, training=True)
     folder = None if out is None else RunFolder(out)
     return start_run(opened, checked, folder, Resources(workers, cluster, callback, progress))
@@ -78,7 +79,7 @@ def start_run(
     with ExitStack() as stack:
         if folder is not None:
             folder.check_unused()
-        method = _open_method(world, settings, resources, stack, origin)
+        method = open_method(world, settings, resources, stack, origin)
         if folder is not None:
             stack.enter_context(folder.locked())
             folder.check_unused()
@@ -87,7 +88,7 @@ def start_run(
             folder.write_settings(settings.plain(), world.reference)
         try:
             return _complete(
-                Loop(method, folder, _unstarted(settings.plain(), world), []), settings, resources
+                Loop(method, folder, unstarted(settings.plain(), world), []), settings, resources
             )
         except InputError:
             if folder is not None:
@@ -130,7 +131,7 @@ def resume(
         checked = settings_from(merged(stored, functions))
         opened = reopen_world(folder.read_world(), world, checked.run.world, compiled=checked.run.compiled)
         origin = load(folder.origin) if folder.origin.exists() else None
-        method = _open_method(opened, checked, resources, stack, origin)
+        method = open_method(opened, checked, resources, stack, origin)
         latest = _latest(folder, method, stored)
         log = folder.read_log(latest.progress.generation) if latest.progress.generation else []
         if any(more):
@@ -146,14 +147,14 @@ def resume(
         return _complete(Loop(method, folder, replace(latest, settings=stored), log), checked, resources)
 
 
-def _unstarted(settings: dict[str, Any], world: World) -> Checkpoint[Any]:
+def unstarted(settings: dict[str, Any], world: World) -> Checkpoint[Any]:
     return Checkpoint(settings, world.interface, Progress(), None)
 
 
 def _latest(folder: RunFolder, method: Method[Any], settings: dict[str, Any]) -> Checkpoint[Any]:
     """The run's checkpoint, if it fits the settings and the world."""
     if not folder.checkpoint.exists() and not folder.policy.exists():
-        return _unstarted(settings, method.world)
+        return unstarted(settings, method.world)
     saved = read_checkpoint(folder.checkpoint, method.state_type)
     for name in sorted(_changes(saved.settings, settings) - {*Budget._fields, *_CHANGEABLE}):
         before = repr(saved.settings[name]) if name in saved.settings else "not set"
@@ -178,7 +179,7 @@ def _budget(run: RunSettings) -> Budget:
     return Budget(run.seconds, run.steps, run.generations)
 
 
-def _open_method(
+def open_method(
     world: World, settings: Settings, resources: Resources, stack: ExitStack, origin: Policy | None
 ) -> Method[Any]:
     run = settings.run
@@ -203,7 +204,7 @@ def _complete(loop: Loop, settings: Settings, resources: Resources) -> Result:
     with terminate_as_interrupt(), Display(resources.progress) as display:
         display.announce("compiling (only the first run needs to) and starting workers")
         method.warm_up()
-        loop.run([display.update, *filter(None, [resources.callback])])
+        loop.run([display.update, *filter(None, [settings.callback, resources.callback])])
         display.announce("scoring on unseen episodes")
         policy, progress = method.policy(loop.latest.state), loop.latest.progress
         evaluation = _test(policy, method)

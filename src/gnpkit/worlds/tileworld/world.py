@@ -1,7 +1,8 @@
 """The Tile-world's settings, and the world that they describe."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -129,6 +130,21 @@ class TileWorld(World):
         world.repeatable, world.initial_state = False, self.initial_state.copy()
         world.initial_state[board.CARRY_OVER] = True
         return world
+
+    def paths(self, seed: int, actions: Iterable[int]) -> list[list[int]]:
+        """The rows and columns, in turn, through which these actions lead each agent."""
+        connection = self.connect(self.new_frame())
+        connection.reset(seed)
+        state = connection.state
+        positions = state[board.AGENTS_AT + board.POSITION :: board.AGENT_SIZE][: state[board.AGENTS]]
+        visited = [positions.tolist()]
+        for action in actions:
+            connection.step(action)
+            visited.append(positions.tolist())
+        return [
+            [part - 1 for position, _ in groupby(path) for part in divmod(position, 1 << board.SHIFT)]
+            for path in zip(*visited, strict=True)
+        ]
 
     def map_of(self, seed: int) -> Map:
         """The board with which an episode starts."""

@@ -1,0 +1,1 @@
+"""Experiments as data: many runs of several methods, their statistics, claims and plots."""
