@@ -49,6 +49,11 @@ class Runner:
         self._least_seconds = local_seconds if cluster is None else _CLUSTER_SECONDS
         self._seconds, self._episode_seconds = 0.0, math.inf
 
+    @property
+    def workers(self) -> int:
+        """How many episodes can be under way at once. On a cluster it changes as workers come and go."""
+        return self._processes_to_start or self._workers.count
+
     def play(
         self,
         controller: Controller,
