@@ -19,15 +19,13 @@ from gnpkit.rules.pool import Pool, Rule
 from gnpkit.worlds.tileworld.world import TileWorld
 
 
-def train(method: str, side: int = 12, **settings: Any) -> None:
+def train(method: str, side: int = 12, **settings: Any) -> int:
     with TemporaryDirectory() as out:
-        world = {"width": side, "height": side}
-        gnpkit.train(
-            "tileworld", method=method, world_settings=world, out=out, workers=1, test_episodes=20, **settings
-        )
+        settings |= {"world_settings": {"width": side, "height": side}, "test_episodes": 20}
+        return gnpkit.train("tileworld", method=method, out=out, workers=1, **settings).policy.size
 
 
-def use_pool(rules: int) -> None:
+def use_pool(rules: int) -> int:
     """Save, load, show and score a pool of random rules."""
     random, world = np.random.default_rng(0), TileWorld()
     tests = [
@@ -43,10 +41,11 @@ def use_pool(rules: int) -> None:
         policy = gnpkit.load(out)
     str(policy)
     gnpkit.evaluate(policy, episodes=100, workers=1)
+    return policy.size
 
 
 # The work, the size that grows, and a tiny, the usual and the tenfold value of that size.
-CASES: dict[str, tuple[Callable[..., None], str, tuple[int, int, int]]] = {
+CASES: dict[str, tuple[Callable[..., int], str, tuple[int, int, int]]] = {
     "gnp, population": (partial(train, "gnp", generations=20), "population", (20, 300, 3000)),
     "gnp, generations": (partial(train, "gnp", population=30), "generations", (2, 500, 5000)),
     "gnp, map area": (partial(train, "gnp", generations=20), "side", (12, 12, 38)),
@@ -65,25 +64,22 @@ CASES: dict[str, tuple[Callable[..., None], str, tuple[int, int, int]]] = {
 
 def measure(name: str) -> str:
     work, size, values = CASES[name]
-    seconds, peaks = [], []
-    for value in values:  # the tiny one loads the kernels
+    work(**{size: values[0]})  # loads the kernels
+    figures = []
+    for value in values[1:]:
         began = time.process_time()
-        work(**{size: value})
-        seconds.append(time.process_time() - began)
-        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
-    cells = (
-        f"{seconds[1]:.2f} to {seconds[2]:.2f}",
-        f"{seconds[2] / seconds[1]:.1f}",
-        f"{peaks[1]:.0f} to {peaks[2]:.0f}",
-    )
-    return f"| {name} | {size} {values[1]:,} to {values[2]:,} | {' | '.join(cells)} |"
+        result = work(**{size: value})
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+        figures.append((value, round(time.process_time() - began, 2), peak, result))
+    cells = [f"{usual:,} to {tenfold:,}" for usual, tenfold in zip(*figures, strict=True)]
+    return f"| {name} | {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.growth", description=__doc__)
     parser.add_argument("--only", default="", help="the cases whose names contain this")
     only = parser.parse_args().only
-    print("| case | size | CPU seconds | times | peak MB |\n|---|---|---|---|---|")
+    print("| case | size | CPU seconds | peak MB | nodes or rules in the result |\n|---|---|---|---|---|")
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for row in pool.map(measure, [name for name in CASES if only in name]):
             print(row, flush=True)

@@ -32,7 +32,7 @@ def write_inputs(folder: Path) -> None:
         ),
         "nodes.json": json.dumps(empty | {"pool": None, "graph": {"start": 0, "nodes": nodes}}),
         "features.json": json.dumps(empty | {"interface": empty["interface"] | {"features": features}}),
-        "values.json": json.dumps([0] * 40_000_000),
+        "lists.json": json.dumps([[]] * 30_000_000),
         "wide.xsb": ("#" * 4000 + "\n") * 4000,
         "tall.xsb": "#\n" * 8_000_000,
         "camera.py": CAMERA,
@@ -45,7 +45,7 @@ def write_inputs(folder: Path) -> None:
 
 
 COMMANDS = [
-    *(f"show {name}.json" for name in ("rules", "nodes", "features", "values", "huge")),
+    *(f"show {name}.json" for name in ("rules", "nodes", "features", "lists", "huge")),
     *(f"train {name}.xsb" for name in ("wide", "tall", "huge")),
     "train camera.py:Camera",
     "train tileworld --config huge.toml",
@@ -69,9 +69,8 @@ def main() -> None:
                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)),
             )
             seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-            print(
-                f"{seconds:4.1f} CPU s, exit {ended.returncode}: {command}\n     {ended.stderr.strip()[-200:]}"
-            )
+            print(f"{seconds:4.1f} CPU s, exit {ended.returncode}: {command}")
+            print("    ", ended.stderr.splitlines()[-1])
 
 
 if __name__ == "__main__":

@@ -20,28 +20,28 @@ def main() -> None:
     parser.add_argument("world")
     parser.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="such as method=gnp seconds=600")
     options = parser.parse_args()
-    process, save = psutil.Process(), Keeper._save
+    process, save = psutil.Process(), Keeper._save_if_due
     memory: dict[int, int] = {}  # by the second
     saves: list[tuple[float, float]] = []  # when each began, and its length
 
     def timed_save(keeper: Keeper) -> None:
-        began = time.perf_counter()
+        began, due = time.perf_counter(), keeper._due
         save(keeper)
-        saves.append((began, time.perf_counter() - began))
+        if keeper._due != due:
+            saves.append((began, time.perf_counter() - began))
 
     def look(generation: object) -> None:
         memory.setdefault(int(time.monotonic()), process.memory_info().rss)
 
-    with TemporaryDirectory(dir=".") as out, patch.object(Keeper, "_save", timed_save):
+    with TemporaryDirectory(dir=".") as out, patch.object(Keeper, "_save_if_due", timed_save):
         settings = {"workers": 1, "test_episodes": 20, **parse_assignments(options.settings)}
         result = gnpkit.train(options.world, out=out, callback=look, **settings)
     seconds, sizes = result.search_seconds, list(memory.values())
     parts = [sizes[len(sizes) * n // PARTS : len(sizes) * (n + 1) // PARTS] for n in range(PARTS)]
     print(f"{seconds:.0f} s, {time.process_time():.0f} of them on the CPU, {len(result.log):,} generations")
     print("Most MB in each fifth:", *(max(part, default=0) >> 20 for part in parts))
-    print(
-        f"Saving: {sum(length for _, length in saves[:-1]) / seconds:.2%} of the time, and {saves[-1][1]:.2f} s at the end"
-    )
+    share = sum(length for _, length in saves) / seconds
+    print(f"Saving: {share:.2%} of the time")
     print(f"Longest gap: {max((b[0] - a[0] for a, b in pairwise(saves)), default=seconds):.1f} s")
 
 

@@ -1,6 +1,7 @@
 """The largest input that gnpkit accepts. docs/long-runs.md lists these for users."""
 
 MAP_SIDE = 512
+MAP_FILE_LINES = 1_000_000
 AGENTS = 256
 EPISODE_STEPS = 1_000_000
 FEATURES = 4096
@@ -13,5 +14,5 @@ ORDER = 8
 WORKERS = 1024
 TEXT_FILE_BYTES = 16 * 2**20
 POLICY_FILE_BYTES = 128 * 2**20
-POLICY_FILE_VALUES = 16_000_000
+POLICY_FILE_LISTS = 8_000_000
 CHECKPOINT_BYTES = 1024 * 2**20

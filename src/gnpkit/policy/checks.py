@@ -1,6 +1,7 @@
 """Checking every index in a policy, since compiled code checks none."""
 
 from collections.abc import Iterable
+from itertools import chain
 from math import isfinite
 
 import numpy as np
@@ -9,7 +10,7 @@ from gnpkit import limits
 from gnpkit.baselines.table import Table
 from gnpkit.errors import InputError
 from gnpkit.graph.genome import MAX_BRANCHES, Graph
-from gnpkit.judgments import ABOVE, EQUALS, MAX_TERMS, SWITCH, Condition, Judgment
+from gnpkit.judgments import ABOVE, EQUALS, MAX_TERMS, SWITCH, Condition, Judgment, Test
 from gnpkit.policy.policy import Policy, Program
 from gnpkit.rules.pool import MAX_STRENGTH, Pool
 from gnpkit.worlds.interface import Interface, Space
@@ -75,7 +76,6 @@ def check_program(program: Program, interface: Interface) -> None:
     if isinstance(program, Graph):
         _check_graph(program, interface)
     elif isinstance(program, Pool):
-        _require(program.size <= limits.RULES, f"it has {program.size} rules; the limit is {limits.RULES}")
         check_conditions((rule.condition for rule in program.rules), interface)
         _check_actions((rule.action for rule in program.rules), interface)
         limit = MAX_STRENGTH if program.matching == "sum" else 1e300
@@ -105,8 +105,14 @@ def _check_judgment(judgment: Judgment, interface: Interface, lag: int = 0) -> N
     _require(form != SWITCH or known[features[0]].values, f"{known[features[0]].name!r} is not a category")
 
 
+def distinct_tests(conditions: Iterable[Condition]) -> list[Test]:
+    """Each object once, in order. Rules share their tests, and identity is far quicker than a hash."""
+    tests = list(chain.from_iterable(conditions))
+    return list(dict(zip(map(id, tests), tests, strict=True)).values())
+
+
 def check_conditions(conditions: Iterable[Condition], interface: Interface) -> None:
-    for lag, judgment, results in {test for condition in conditions for test in condition}:
+    for lag, judgment, results in dict.fromkeys(distinct_tests(conditions)):
         _require(0 <= lag < limits.ORDER, f"a test looks {lag} steps back; the limit is {limits.ORDER - 1}")
         _check_judgment(judgment, interface, lag)
         fits = results and min(results) >= 0 and max(results) < interface.result_count(judgment)

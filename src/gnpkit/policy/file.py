@@ -1,11 +1,12 @@
 """The policy file: JSON that names no code, and is checked in full before anything runs."""
 
+import gc
 import json
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 from pydantic import ValidationError
 from pydantic_core import from_json, to_jsonable_python
 
@@ -16,7 +17,7 @@ from gnpkit.errors import InputError
 from gnpkit.files import PathLike, read_text
 from gnpkit.graph.genome import Graph
 from gnpkit.judgments import Test
-from gnpkit.policy.checks import check_policy
+from gnpkit.policy.checks import check_policy, distinct_tests
 from gnpkit.policy.policy import Policy
 from gnpkit.rules.pool import Matching, Pool, Rule
 from gnpkit.validation import Options, check_version, first_problem
@@ -25,8 +26,13 @@ from gnpkit.worlds.interface import Interface
 
 FORMAT = "gnpkit-policy"
 VERSION = 1
-_LONG_LIST = re.compile(r'"(nodes|rules|rows)"\s*:\s*\[([^"]*)')
-_NO_BRACKET = bytes(set(range(256)) - set(b"[]"))
+_LONG_LISTS = {
+    ("interface", "features"): "FEATURES",
+    ("graph", "nodes"): "GRAPH_NODES",
+    ("source_graph", "nodes"): "GRAPH_NODES",
+    ("pool", "rules"): "RULES",
+    ("table", "rows"): "RULES",
+}
 
 
 class _StoredPool(Options):
@@ -53,6 +59,23 @@ class _StoredPolicy(Options):
     source_graph: Graph | None = None
 
 
+class _Line(str):
+    """JSON that is already written."""
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Looking for garbage among a large pool's tuples would take longer than making them."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_no_collection()
 def policy_text(policy: Policy) -> str:
     program = policy.program
     document = {
@@ -65,13 +88,9 @@ def policy_text(policy: Policy) -> str:
         "guards": policy.guards,
     }
     if isinstance(program, Pool):
-        tests: dict[Test, int] = {}
-        rules = [
-            ([tests.setdefault(test, len(tests)) for test in rule.condition], *rule[1:])
-            for rule in program.rules
-        ]
+        tests, rules = _numbered(program.rules)
         acting = {name: getattr(program, name) for name in ("matching", "samples", "threshold_spread")}
-        document["pool"] = {**acting, "tests": list(tests), "rules": rules}
+        document["pool"] = {**acting, "tests": tests, "rules": []}
     else:
         document["graph" if isinstance(program, Graph) else "table"] = program
     if policy.source_graph is not None:
@@ -80,7 +99,21 @@ def policy_text(policy: Policy) -> str:
     checked = _StoredPolicy.model_validate_json(
         json.dumps(to_jsonable_python(document, fallback=_plain_number))
     )
-    return _layout(checked.model_dump(mode="json", exclude_unset=True), "") + "\n"
+    plain = checked.model_dump(mode="json", exclude_unset=True)
+    if isinstance(program, Pool):
+        plain["pool"]["rules"] = rules
+    return _layout(plain, "") + "\n"
+
+
+def _numbered(rules: tuple[Rule, ...]) -> tuple[list[Test], list[_Line]]:
+    numbers: dict[Test, str] = {}
+    objects = distinct_tests(rule.condition for rule in rules)
+    number_of = {id(test): numbers.setdefault(test, str(len(numbers))) for test in objects}.__getitem__
+    lines = [
+        _Line(f"[[{', '.join(map(number_of, map(id, condition)))}], {int(action)}, {float(strength)}]")
+        for condition, action, strength in rules
+    ]
+    return list(numbers), lines
 
 
 def _plain_number(number: Any) -> Any:
@@ -93,8 +126,9 @@ def _layout(value: Any, indent: str) -> str:
     if isinstance(value, dict) and len(indent) < 2 and value:
         lines = [f"{inner}{json.dumps(name)}: {_layout(part, inner)}" for name, part in value.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(value, list) and value and isinstance(value[0], list | dict):
-        return "[\n" + ",\n".join(inner + json.dumps(part) for part in value) + f"\n{indent}]"
+    if isinstance(value, list) and value and isinstance(value[0], list | dict | _Line):
+        parts = value if isinstance(value[0], _Line) else map(json.dumps, value)
+        return f"[\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}]"
     return json.dumps(value)
 
 
@@ -108,14 +142,12 @@ def load(path: PathLike) -> Policy:
     return parse_policy(read_text(file, limits.POLICY_FILE_BYTES), str(file))
 
 
+@_no_collection()
 def parse_policy(text: str, name: str) -> Policy:
-    _check_lengths(text, name)
     try:
-        stored = _StoredPolicy.model_validate_json(text)
+        stored = _StoredPolicy.model_validate(_document(text, name))
     except ValidationError as error:
-        _check_header(text, name)
         raise InputError(f"{name} is damaged: {first_problem(error, 'field')}") from None
-    check_version(name, stored.version, VERSION)
     try:
         programs = [
             program for program in (stored.graph, stored.pool and _pool(stored.pool), stored.table) if program
@@ -138,18 +170,20 @@ def parse_policy(text: str, name: str) -> Policy:
 
 
 def _pool(stored: _StoredPool) -> Pool:
-    tests = dict(enumerate(stored.tests))
+    test_at = dict(enumerate(stored.tests)).__getitem__
     try:
         rules = tuple(
-            Rule(tuple([tests[n] for n in places]), action, strength)
-            for places, action, strength in stored.rules
+            [Rule(tuple(map(test_at, at)), action, strength) for at, action, strength in stored.rules]
         )
     except KeyError as error:
-        raise InputError(f"a rule names test {error}, and there are {len(tests)}") from None
+        raise InputError(f"a rule names test {error}, and there are {len(stored.tests)}") from None
     return Pool(rules, stored.matching, stored.samples, stored.threshold_spread)
 
 
-def _check_header(text: str, name: str) -> None:
+def _document(text: str, name: str) -> dict[str, Any]:
+    """The JSON of a policy of this version, within the limits."""
+    if text.count("[") + text.count("{") > limits.POLICY_FILE_LISTS:
+        raise InputError(f"{name} holds more than the limit of {limits.POLICY_FILE_LISTS:,} lists")
     try:
         document = from_json(text)
     except ValueError as error:
@@ -157,17 +191,8 @@ def _check_header(text: str, name: str) -> None:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{name} is not a gnpkit policy")
     check_version(name, document.get("version"), VERSION)
-
-
-def _check_lengths(text: str, name: str) -> None:
-    """Refuse what is past a limit from its punctuation, since parsing it would take long and much memory."""
-    if text.count(",") + text.count("[") + text.count("{") > limits.POLICY_FILE_VALUES:
-        raise InputError(f"{name} holds more than the limit of {limits.POLICY_FILE_VALUES:,} values")
-    for found in _LONG_LIST.finditer(text):
-        limit = limits.GRAPH_NODES if found[1] == "nodes" else limits.RULES
-        if found[2].count("[") > limit:
-            brackets = np.frombuffer(found[2].encode().translate(None, _NO_BRACKET), np.uint8)
-            opens = brackets == ord("[")
-            depths = np.cumsum(np.where(opens, np.int8(1), np.int8(-1)), dtype=np.int8)
-            if (length := np.count_nonzero(opens & (depths == 1))) > limit:
-                raise InputError(f"{name} has {length:,} {found[1]}; the limit is {limit:,}")
+    for (section, what), limit_name in _LONG_LISTS.items():
+        items, limit = document.get(section), getattr(limits, limit_name)
+        if isinstance(items, dict) and isinstance(items.get(what), list) and len(items[what]) > limit:
+            raise InputError(f"{name} has {len(items[what]):,} {what}; the limit is {limit:,}")
+    return document

@@ -1,17 +1,17 @@
 """Keeping a run's folder up to date, so that little is lost whenever the run stops."""
 
-import math
 import time
 from typing import Any
 
 from gnpkit.engine.journal import Journal
+from gnpkit.policy.policy import Policy
 from gnpkit.training.checkpoint import Checkpoint, write_checkpoint
 from gnpkit.training.folder import RunFolder
 from gnpkit.training.method import Method
 from gnpkit.training.result import Row
 
 _PATIENCE = 0.2  # the share of the time between checkpoints after which a generation's episodes are kept
-_POLICY_SHARE = 0.005  # of the time, for writing the best policy so far
+_POLICY_SECONDS = 0.005  # between two writings of the best policy so far, for each of its rules or nodes
 
 
 class Keeper:
@@ -23,7 +23,8 @@ class Keeper:
         self._folder, self._method, self._log = folder, method, log
         self._latest, self._saved, self._saved_rows = latest, latest, 0
         self._interval = method.search.settings.checkpoint_seconds
-        self._due, self._policy_due = time.perf_counter() + self._interval, -math.inf
+        self._policy_time = time.perf_counter()
+        self._due = self._policy_time + self._interval
         self.journal = Journal(folder.read_journal(), _PATIENCE * self._interval, self._save_if_due)
 
     def reach(self, latest: Checkpoint[Any]) -> None:
@@ -31,15 +32,20 @@ class Keeper:
         self.journal.start_generation()
         self._save_if_due()
 
-    def save(self) -> None:
-        self._policy_due = -math.inf
-        self._save()
+    def save(self) -> Policy | None:
+        """Write everything. Gives the best policy so far, if the method has started."""
+        self._save_work()
+        return self._save_policy()
 
     def _save_if_due(self) -> None:
-        if time.perf_counter() >= self._due:
-            self._save()
+        if (now := time.perf_counter()) >= self._due:
+            self._save_work()
+            size = self._log[-1]["size"] if self._log else 0
+            if now - self._policy_time >= size * _POLICY_SECONDS:
+                self._save_policy()
+            self._due = time.perf_counter() + self._interval
 
-    def _save(self) -> None:
+    def _save_work(self) -> None:
         latest, folder = self._latest, self._folder
         if latest is not self._saved:
             # The log goes first: rows past the checkpoint are dropped on resuming, missing ones are lost.
@@ -52,8 +58,11 @@ class Keeper:
         if self.journal.unsaved:
             folder.add_to_journal(self.journal.unsaved)
             self.journal.unsaved = {}
-        began = time.perf_counter()
-        if latest.state is not None and began >= self._policy_due:
-            self._method.policy(latest.state).save(folder.policy)
-            self._policy_due = began + (time.perf_counter() - began) / _POLICY_SHARE
-        self._due = time.perf_counter() + self._interval
+
+    def _save_policy(self) -> Policy | None:
+        if self._latest.state is None:
+            return None
+        policy = self._method.policy(self._latest.state)
+        policy.save(self._folder.policy)
+        self._policy_time = time.perf_counter()
+        return policy

@@ -42,7 +42,7 @@ class Loop:
         self.method, self.folder, self.latest, self.log = method, folder, latest, log
         self._keeper: Keeper | None = None
 
-    def run(self, callbacks: list[Callback]) -> None:
+    def run(self, callbacks: list[Callback]) -> Policy:
         """Search to the end. On any error, what was learned is saved first."""
         search, runner, progress = self.method.search, self.method.runner, self.latest.progress
         if self.folder is not None:
@@ -58,8 +58,8 @@ class Loop:
                 self._reach(*self._generation(self.latest.state, self.latest.progress, callbacks))
         finally:
             runner.journal = None
-            if self._keeper is not None:
-                self._keeper.save()
+            saved = None if self._keeper is None else self._keeper.save()
+        return saved or self.method.policy(self.latest.state)
 
     def _reach(self, state: Any, progress: Progress) -> None:
         self.latest = replace(self.latest, state=state, progress=progress)

@@ -204,9 +204,9 @@ def _complete(loop: Loop, settings: Settings, resources: Resources) -> Result:
     with terminate_as_interrupt(), Display(resources.progress) as display:
         display.announce("compiling (only the first run needs to) and starting workers")
         method.warm_up()
-        loop.run([display.update, *filter(None, [settings.callback, resources.callback])])
+        policy = loop.run([display.update, *filter(None, [settings.callback, resources.callback])])
         display.announce("scoring on unseen episodes")
-        policy, progress = method.policy(loop.latest.state), loop.latest.progress
+        progress = loop.latest.progress
         evaluation = _test(policy, method)
     versions = {name: version(name) for name in ("gnpkit", "numpy", "numba", "gymnasium")}
     result = Result(

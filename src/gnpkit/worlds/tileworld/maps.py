@@ -41,7 +41,10 @@ def read_maps(path: Path) -> MapFile:
 
 def _blocks(text: str, path: Path) -> Iterator[tuple[int, list[str]]]:
     """Each run of rows that is more than floor, with the line on which it starts."""
-    lines = ["", *(line.rstrip() for line in text.splitlines()), ""]
+    lines = text.splitlines()
+    if len(lines) > limits.MAP_FILE_LINES:
+        raise InputError(f"{path} has {len(lines):,} lines; the limit is {limits.MAP_FILE_LINES:,}")
+    lines = ["", *map(str.rstrip, lines), ""]
     is_row = [bool(line) and not _FOREIGN.search(line) for line in lines]
     start = 0
     for number, line in enumerate(lines):
