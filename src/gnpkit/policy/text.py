@@ -70,20 +70,29 @@ def how_it_acts(policy: Policy) -> str:
             return _MATCHING[program.matching]
         choice = "the chances are their softmax" if program.samples else "the highest acts"
         return f"Each action scores the sum of its rules that hold; {choice}."
-    choices = [choice for node in program.reachable() for choice in program.nodes[node]]
-    if len(program.nodes[0]) == 1 and all(
-        c.links[0] == program.start for c in choices if c.action is not None
-    ):
+    if restarts(program):
         return "Every step starts at the top and ends at an action."
-    text = f"The walk starts at node {program.start}. An action ends the step, and the next goes on from it."
+    text = f"It starts at node {program.start}. An action ends the step, and says where the next one starts."
     if len(program.nodes[0]) > 1:
         text += " A node prefers its choice with the highest Q."
     return text
 
 
+def restarts(graph: Graph) -> bool:
+    """Whether every action leads back to the start, as in a tree."""
+    choices = (choice for node in graph.reachable() for choice in graph.nodes[node])
+    return len(graph.nodes[0]) == 1 and all(
+        one.links[0] == graph.start for one in choices if one.action is not None
+    )
+
+
 def idling(policy: Policy) -> str:
     idle = policy.interface.idle_action
-    return "repeats its last action" if idle is None else f"does {Words(policy.interface).actions[idle]}"
+    return (
+        "repeats its last action"
+        if idle is None
+        else f"takes the action {Words(policy.interface).actions[idle]}"
+    )
 
 
 def preamble(policy: Policy, words: Words) -> list[str]:
@@ -166,7 +175,7 @@ class _Nesting:
     """A plain graph as nested ifs. A node that only one branch leads to is written inside that branch."""
 
     def __init__(self, graph: Graph, words: Words) -> None:
-        self.graph, self.words = graph, words
+        self.graph, self.words, self._restarts = graph, words, restarts(graph)
         self.choices = {node: graph.nodes[node][0] for node in graph.reachable()}
         self.parents = Counter(link for choice in self.choices.values() for link in set(choice.links))
         self.heads, self._seen = [graph.start], {graph.start}
@@ -186,8 +195,7 @@ class _Nesting:
     def _block(self, node: int, depth: int) -> Iterator[tuple[int | None, str]]:
         (links, judgment, action), indent = self.choices[node], "    " * depth
         if action is not None:
-            restarts = self.graph.tree and links[0] == self.graph.start
-            onward = "" if restarts else f", next step at {self._refer(links[0])}"
+            onward = "" if self._restarts else f", next step at {self._refer(links[0])}"
             yield node, f"{indent}do {self.words.actions[action]}{onward}"
         elif judgment is None or len(set(links)) == 1:
             idle = "skip" if judgment is None else f"whatever {self.words.quantity(judgment)} is, go"

@@ -1,8 +1,9 @@
 """Watching one episode, a turn at a time, as the engine's own loop plays it."""
 
+import os
 from collections import Counter
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,8 @@ from gnpkit.worlds.tileworld import drawing
 from gnpkit.worlds.tileworld.world import TileWorld
 
 RANKS = ("best", "typical", "worst")
+# Without these, pygame looks for a screen and a sound card, and complains on a server.
+_OFF_SCREEN = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ def watch(policy: Policy, world: World, seed: int) -> Generator[Moment, None, No
     task = Task(policy.controller, np.zeros(1, np.int64), np.array([seed]), policy.guards, record=True)
     steps: Counter[int] = Counter()
     previous = world.agents
-    with closing(Simulator(world)) as simulator:
+    with _off_screen(), closing(Simulator(world)) as simulator:
         for connection, scene, notes, score in simulator.turns(task):
             shown = (policy, world, connection, scene, notes)
             if scene.frame[STATUS] == ACTING:
@@ -68,6 +71,17 @@ def watch(policy: Policy, world: World, seed: int) -> Generator[Moment, None, No
                 yield Moment(steps[agent], agent, score, agent <= previous, *shown)
                 steps[agent], previous = steps[agent] + 1, agent
         yield Moment(max(steps.values(), default=0), None, score, True, *shown)
+
+
+@contextmanager
+def _off_screen() -> Iterator[None]:
+    added = {name: value for name, value in _OFF_SCREEN.items() if name not in os.environ}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
 
 
 def ranked_episodes(scores: Floats) -> dict[str, int]:

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from gnpkit.graph.genome import Choice, Graph
 from gnpkit.judgments import SWITCH
-from gnpkit.policy.text import branches
+from gnpkit.policy.text import branches, restarts
 from gnpkit.policy.words import Words
 
 
@@ -24,7 +24,6 @@ class Diagram(NamedTuple):
     start: int
     boxes: dict[int, Box]  # nearest to the start first
     arrows: list[Arrow]
-    restarts: bool  # every action leads back to the start, and those arrows are left out
 
 
 def diagram_of(graph: Graph, words: Words) -> Diagram:
@@ -43,9 +42,9 @@ def diagram_of(graph: Graph, words: Words) -> Diagram:
         boxes[node] = Box(
             "choices" if len(choices) > 1 else "judgment" if action is None else "action", lines
         )
-    restarts = all(arrow.target == graph.start for arrow in arrows if arrow.ends_step)
-    kept = [arrow for arrow in arrows if not (restarts and arrow.ends_step)]
-    return Diagram(graph.start, boxes, kept, restarts)
+    if restarts(graph):
+        arrows = [arrow for arrow in arrows if not arrow.ends_step]
+    return Diagram(graph.start, boxes, arrows)
 
 
 def _describe(choice: Choice, words: Words) -> tuple[str, list[tuple[int, str]]]:

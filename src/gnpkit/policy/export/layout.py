@@ -45,7 +45,7 @@ def lay_out(
     ]
     graph = graph_core([*boxes.values(), *labels], [edge for pair in halves for edge in pair])
     layout = SugiyamaLayout(graph)
-    layout.xspace, layout.yspace, layout.dw, layout.dh = 16, 20, 2, 2
+    layout.xspace, layout.yspace, layout.dw, layout.dh = 18, 26, 2, 2
     layout.init_all(inverted_edges=[])
     layout.draw(4.5 if len(boxes) < 50 else 0.5)
     thickness = [max(vertex.view.h for vertex in layer) for layer in layout.layers]

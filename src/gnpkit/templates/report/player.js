@@ -18,7 +18,15 @@ function meter(share) {
 // A drawing shrinks to fit its box, but not until it cannot be read.
 function fit(drawing) {
   const width = drawing.viewBox.baseVal.width;
-  drawing.style.width = `clamp(${0.62 * width}px, 100%, ${width}px)`;
+  drawing.style.width = `clamp(${0.75 * width}px, 100%, ${width}px)`;
+  reveal(drawing.parentElement, drawing.querySelector("text"));
+}
+
+function reveal(frame, part) {
+  const box = part.getBoundingClientRect(), view = frame.getBoundingClientRect();
+  if (box.left < view.left || box.right > view.right || box.top < view.top || box.bottom > view.bottom) {
+    frame.scrollBy((box.left + box.right - view.left - view.right) / 2, (box.top + box.bottom - view.top - view.bottom) / 2);
+  }
 }
 
 async function unpack(text) {
@@ -176,11 +184,7 @@ class Player {
     for (const [node, next] of path) {
       walk.querySelectorAll(`[data-node="${node}"], [data-link="${node}-${next}"]`).forEach((part) => part.classList.add("lit"));
     }
-    if (!path.length) return;
-    const box = walk.querySelector(`[data-node="${path.at(-1)[0]}"]`).getBoundingClientRect(), view = walk.getBoundingClientRect();
-    if (box.left < view.left || box.right > view.right || box.top < view.top || box.bottom > view.bottom) {
-      walk.scrollBy((box.left + box.right - view.left - view.right) / 2, (box.top + box.bottom - view.top - view.bottom) / 2);
-    }
+    if (path.length) reveal(walk, walk.querySelector(`[data-node="${path.at(-1)[0]}"]`));
   }
 }
 
