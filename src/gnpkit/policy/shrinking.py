@@ -96,8 +96,7 @@ def size_curve(
     policy: Policy, runner: Runner, sizes: Iterable[int] = (), episodes: int | None = None
 ) -> SizeCurve:
     if episodes is None:
-        work = policy.size if isinstance(policy.program, Pool) else 1
-        steps = min(200_000 if runner.world.compiled else 5_000, 1_000_000_000 // (work + 1))
+        steps = 200_000 if runner.world.compiled else 5_000
         episodes = len(enough_seeds(policy, runner, Purpose.TRAINING, steps, 1000, 10))
     seeds = episode_seeds(Purpose.VALIDATION, _SEED, episodes)
     smaller = {one.size: one for one in _smaller(policy, runner, list(sizes)) if one.size < policy.size}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gnpkit.baselines.table import Row, Table
 from gnpkit.graph.genome import Choice, Graph
+from gnpkit.graph.simplify import longest_walks
 from gnpkit.policy.policy import Policy
 from gnpkit.policy.words import Words, counted, printable
 from gnpkit.rules.pool import Pool, Rule
@@ -70,7 +71,7 @@ def how_it_acts(policy: Policy) -> str:
             return _MATCHING[program.matching]
         choice = "the chances are their softmax" if program.samples else "the highest acts"
         return f"Each action scores the sum of its rules that hold; {choice}."
-    if restarts(program):
+    if restarts(program) and not _may_idle(policy, program):
         return "Every step starts at the top and ends at an action."
     text = f"It starts at node {program.start}. An action ends the step, and says where the next one starts."
     if len(program.nodes[0]) > 1:
@@ -98,21 +99,26 @@ def idling(policy: Policy) -> str:
 def preamble(policy: Policy, words: Words) -> list[str]:
     """What must be known beside the rules or nodes: the time limit, the actions' values and the guards."""
     lines, program = [], policy.program
-    if isinstance(program, Graph) and not program.tree:
+    if isinstance(program, Graph) and policy.guards:
+        lines.append("An action that a guard forbids is passed by, on to the node that follows it.")
+    if isinstance(program, Graph) and _may_idle(policy, program):
         judgment, step, connection = program.delays
-        most = -(-step // (judgment + connection))
-        if most <= program.size or any(len(node) > 1 for node in program.nodes) or _may_loop(program):
-            lines.append(f"After {counted(most, 'node')} without an action, the agent {idling(policy)}.")
+        most = counted(-(-step // (judgment + connection)), "node")
+        lines.append(
+            f"After {most} without an action, the agent {idling(policy)}; the next step goes on from there."
+        )
     for action, name in enumerate(words.actions):
         if policy.interface.role_with(action).action.kind == "box":
             lines.append(f"Action {name} = {words.action_values(action)}")
     return [*lines, *(f"Guard: {words.guard(guard)}" for guard in policy.guards)]
 
 
-def _may_loop(graph: Graph) -> bool:
-    from gnpkit.graph.simplify import longest_walks
-
-    return float("inf") in longest_walks(graph, frozenset()).values()
+def _may_idle(policy: Policy, graph: Graph) -> bool:
+    """Whether a step can run out of time."""
+    if len(graph.nodes[0]) > 1:
+        return True
+    forbidden = frozenset(action for guard in policy.guards for action in guard.forbidden)
+    return max(longest_walks(graph, forbidden).values()) >= graph.delays.processing
 
 
 def rule_texts(program: Pool | Table, words: Words, most: int | None = None) -> list[RuleText]:

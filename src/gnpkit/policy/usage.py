@@ -17,6 +17,7 @@ from gnpkit.rules.matching import pool_tests
 from gnpkit.rules.pool import Pool
 
 _MOST_EPISODES = 200
+_MOST_RULE_STEPS = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Usage:
 def enough_seeds(
     policy: Policy, runner: Runner, purpose: Purpose, steps: int, most: int, least: int = 3
 ) -> Ints:
-    """Seeds for about this many steps in all."""
+    """Seeds for about this many steps in all, or for fewer if a huge pool makes each step slow."""
+    steps = min(steps, _MOST_RULE_STEPS // (policy.size + 1)) if policy.kind == "rules" else steps
     length = runner.play(policy.controller, episode_seeds(purpose, 0, 3)).steps.mean()
     return episode_seeds(purpose, 0, int(np.clip(steps / max(length, 1), least, most)))
 

@@ -22,6 +22,8 @@ from gnpkit.rules.pool import Pool
 
 _MARK = b"exported by gnpkit"
 _RESERVED = "H SHA256 FEATURES ACTIONS ACTION DEPTH VALUES BAD_OBSERVATION NO_ACTION MAIN NO_SELF_CHECK"
+# The templates mark as unused all that may be so. This finds the marks of what the function then uses.
+_NEEDLESS_CAST = re.compile(r"    \(void\)(\w+);\n(?=(?: .*\n|\n)*? +(?! |/\*).*\b\1(\[|->))")
 _WIDTH = 100
 _MOST_NAMED_VALUES = 32
 _MOST_PLAIN_RULES = 100  # more rules on small categories are smaller and faster as a sieve
@@ -44,7 +46,8 @@ def c_files(policy: Policy, path: Path) -> dict[Path, str]:
     if not re.fullmatch(r"[^\"'\\?\x00-\x1f]+", header.name):
         raise InputError(f"C cannot include a file named {header.name!r}; choose another name")
     source = CSource(policy, header)
-    return {body: source.render("c/body.c.jinja"), header: source.render("c/header.h.jinja")}
+    text = _NEEDLESS_CAST.sub("", source.render("c/body.c.jinja"))
+    return {body: re.sub(r"(?m)^\{\n\n", "{\n", text), header: source.render("c/header.h.jinja")}
 
 
 class CSource(Source):
@@ -183,7 +186,13 @@ class CSource(Source):
         checks = (
             f"checks {counted(len(self.interface.features), 'input')} and {counted(len(guards), 'guard')}"
         )
-        return f"Worst case: one decision {checks}, {own}. Every loop has a fixed bound; nothing recurses."
+        return (
+            f"Worst case: one decision {checks}, and {own}. Every loop has a fixed bound; nothing recurses."
+        )
+
+    @property
+    def adds_products(self) -> bool:
+        return any(len(judgment.features) > 1 for judgment in self._judgments())
 
     def _judgments(self) -> Iterator[Judgment]:
         program = self.program
