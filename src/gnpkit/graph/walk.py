@@ -11,7 +11,7 @@ from gnpkit.engine.controller import Controller, shared_values
 from gnpkit.engine.episode import Jobs, run_episodes
 from gnpkit.engine.frame import LESSON, MIND, OBSERVATION
 from gnpkit.engine.jit import inline, kernel, narrow_vectors
-from gnpkit.engine.streams import draw_below, draw_fraction
+from gnpkit.engine.streams import draw, draw_below, draw_fraction
 from gnpkit.engine.turn import (
     MEMORY,
     NO_CHOICE,
@@ -94,8 +94,8 @@ def _choose(tables: GraphTables, scene: Scene, agent: int, first: int, count: in
     """One of the `count` choices whose Q values begin at `first`. Ties go to the earliest."""
     narrow_vectors()
     q, stream = scene.learned, agent * MEMORY + STREAM
-    best = 0
-    for choice in range(1, count):
+    best = int(q[np.uint64(first + 1)] > q[np.uint64(first)])  # apart from the loop, this needs no jump
+    for choice in range(2, count):
         best = choice if q[np.uint64(first + choice)] > q[np.uint64(first + best)] else best
     if tables.temperature > 0:
         total = 0.0
@@ -106,7 +106,7 @@ def _choose(tables: GraphTables, scene: Scene, agent: int, first: int, count: in
             left -= math.exp((q[first + choice] - q[first + best]) / tables.temperature)
             if left < 0:
                 return choice
-    elif tables.epsilon > 0 and draw_fraction(scene.memory, stream) < tables.epsilon:
+    elif tables.epsilon > 0 and draw(scene.memory, stream) < math.ceil(tables.epsilon * 2.0**32):
         return draw_below(scene.memory, stream, count)
     return best
 
@@ -116,7 +116,7 @@ def _learn(tables: GraphTables, scene: Scene, agent: int, next_value: float) -> 
     """The Sarsa update of the agent's previous choice. Only an action that was taken earns the reward."""
     previous = scene.memory[agent * MEMORY + PREVIOUS]
     if previous >= 0:
-        reward = scene.frame[LESSON] if previous & 1 else 0.0
+        reward = scene.frame[LESSON] * (previous & 1)
         if tables.on_reward and not reward:
             return
         cell = np.uint64(previous >> 1)
@@ -150,7 +150,7 @@ def _walk(
     judgment_time = tables.judgment_delay + tables.connection_delay
     quick = scene.features <= QUICK_FEATURES
     for feature in range(scene.features if quick else 0):
-        scene.scratch[np.uint64(feature)] = int(scene.frame[np.uint64(OBSERVATION + feature)])
+        scene.scratch[np.uint64(feature)] = np.int32(scene.frame[np.uint64(OBSERVATION + feature)])
     while True:
         choice = 0
         if count > 1:

@@ -34,7 +34,7 @@ def breed(population: Population, fitness: Floats, breeding: Breeding) -> tuple[
     if (
         chosen.shape != (size - kept,)
         or chosen.dtype.kind not in "iu"
-        or not np.isin(chosen, range(size)).all()
+        or not 0 <= chosen.min() <= chosen.max() < size
     ):
         raise InputError(f"the selection function must return {size - kept} whole numbers below {size}")
     parents = np.r_[: options.elites, size - options.kept_worst : size, chosen.astype(np.int64)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,7 +108,7 @@ class Breeding(NamedTuple):
 
     def hits(self, shape: Sequence[int], rate: float) -> tuple[Array, ...]:
         """The places in an array of this shape that a chance of `rate` picks."""
-        size = int(np.prod(shape))
+        size = prod(shape)
         picked = self.random.choice(size, self.random.binomial(size, rate), replace=False, shuffle=False)
         return np.unravel_index(picked, shape)
 
