@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from random_policies import TILES, policy_of, random_graph, random_pool
 
+from gnpkit.engine.frame import ACTION, OBSERVATION
 from gnpkit.engine.runner import Runner
 from gnpkit.graph.genome import Choice, Graph, Learning
 from gnpkit.policy.policy import Policy
@@ -18,7 +19,7 @@ def test_the_episode_that_is_watched_is_the_one_that_was_scored(learns):
     with Runner(world, 1, guards=policy.guards) as runner:
         played = runner.play(policy.controller, np.array([5]), record=True)
     seen = [(one.score, one.agent is not None and one.explain().action) for one in watch(policy, world, 5)]
-    actions = played.trace.frames[played.trace.acting, 5].astype(int)
+    actions = played.trace.frames[played.trace.acting, ACTION].astype(int)
     assert [action for _, action in seen[:-1]] == [TILES.actions[action] for action in actions]
     assert seen[-1] == (played.scores[0], False)
 
@@ -30,6 +31,15 @@ def test_an_environment_draws_each_moment(name):
     pictures = [moment.picture() for moment in watch(policy, world, 7)]
     assert len(pictures) == 4 * world.agents + 1
     assert pictures[0].shape[2:] == (3,) and (pictures[0] != pictures[-1]).any()
+
+
+def test_a_watched_decision_is_explained_as_an_agents_own_even_when_it_recurs():
+    policy = policy_of(random_pool(np.random.default_rng(2), TILES, order=1, matching="partial"))
+    agent = policy.agent()
+    for moment in watch(policy, open_world("tileworld"), 3):
+        if moment.agent is not None:
+            agent.act(moment.scene.frame[OBSERVATION:][:8])
+            assert moment.explain() == agent.explain()
 
 
 def test_best_typical_and_worst():

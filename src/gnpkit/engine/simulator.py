@@ -52,6 +52,7 @@ class Simulator:
         with self.counters.running():
             while not cursor[JOB]:
                 cursor[RECORDED] = cursor[NOTED] = 0
+                scene.scratch[:] = 0  # a memo in it would skip the workings that are to be read
                 tables.play()(tables, scene, jobs, 1)
                 if scene.frame[STATUS] > OVER:
                     self._raise_fault(connection, self.counters.place(task))

@@ -112,8 +112,10 @@ class Explainer:
     ) -> list[Firing]:
         actions, strengths = self._rule_arrays
         gifts = matches * strengths[places]
-        order = np.lexsort((places, -abs(gifts)))
-        order = order[np.isin(actions[places[order]], own)][:most]
+        order = np.flatnonzero((actions[places] >= own.start) & (actions[places] < own.stop))
+        if most is not None and most < len(order):
+            order = order[np.argpartition(-abs(gifts[order]), most)[:most]]
+        order = order[np.lexsort((places[order], -abs(gifts[order])))]
         firings = []
         for place, gives, match in zip(
             *(part[order].tolist() for part in (places, gifts, matches)), strict=True
@@ -170,17 +172,23 @@ class Explainer:
     def _classify(
         self, basis: Explanation, pool: Pool, scratch: Array, own: range, most: int | None
     ) -> Explanation:
-        verdict, unit = matching.verdict(pool, self.policy.interface, scratch), matching.UNIT
-        places = np.flatnonzero(verdict.counted & (verdict.degrees > 0))
-        rules = self._firings(pool, places, verdict.degrees[places] / unit, own, most)
+        tables, unit = self.policy.controller.tables, matching.UNIT
+        verdict = matching.verdict(getattr(tables, "tables", tables), self._by_action, scratch)
+        rules = self._firings(pool, verdict.counted, verdict.degrees / unit, own, most)
         found = self._scored(basis, rules, {action: verdict.scores[action] / unit**2 for action in own})
         if not (found.scores or {})[basis.action]:
             return replace(found, reason=self._idled(basis, "No rule of an allowed action matches"))
+        if type(self.policy) is not Policy:
+            return replace(found, reason=f"{found.reason} Your own function ranked them.", scores=None)
         how = (
             " A score is the mean of what the action's best-matching rules give: how far each matches, "
             "times its strength as a share of the strongest rule's."
         )
         return replace(found, reason=found.reason + how)
+
+    @cached_property
+    def _by_action(self) -> Array:
+        return np.argsort(self._rule_arrays[0], kind="stable")
 
     def _look_up(self, basis: Explanation, table: Table, notes: Array, own: range) -> Explanation:
         place = self.row_of_notes.get(tuple(notes.tolist()))

@@ -66,7 +66,9 @@ def replay(
     opened = world_for(policy.world, policy.interface, world, world_settings)
     with Runner(opened, 1, guards=policy.guards) as runner:
         seed = _seed_of(episode, policy, runner) if seed is None else seed
-        turns = 0 if out is None else int(runner.play(policy.controller, np.array([seed])).steps[0])
+        turns = (
+            0 if out is None else int(runner.play(policy.controller, np.array([seed]), record=True).steps[0])
+        )
     moments, gif = watch(policy, opened, seed), b""
     if out is None:
         from gnpkit.reporting.terminal import play_in_terminal
@@ -125,7 +127,7 @@ def _captioned(
         factor = -(-_NARROWEST // image.width)
         image = image.resize((image.width * factor, image.height * factor), Image.Resampling.NEAREST)
     image.thumbnail((_WIDEST, _WIDEST))
-    frame = Image.new("RGB", (image.width, image.height + 34), "#f2f4f7")
+    frame = Image.new("RGB", (image.width, image.height + 34), "#e2e6ed")
     frame.paste(image)
     pen, font, line = ImageDraw.Draw(frame), ImageFont.load_default(16), image.height + 17
     pen.text((10, line), f"step {step}", "#101828", font, "lm")

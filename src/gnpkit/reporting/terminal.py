@@ -16,7 +16,7 @@ from gnpkit.arrays import Array
 from gnpkit.policy.words import printable
 from gnpkit.reporting.watching import Moment, agent_names, natural_fps
 from gnpkit.worlds.tileworld import board, drawing
-from gnpkit.worlds.tileworld.world import TileWorld, present_map
+from gnpkit.worlds.tileworld.world import TileWorld, cells_and_agents, present_map
 
 _WIDEST_PICTURE = 64
 _CELLS = {
@@ -82,7 +82,7 @@ def _screen(moment: Moment, why: bool, console: Console) -> RenderableType:
 
 
 def _board(moment: Moment) -> Text:
-    cells, agents = drawing.cells_and_agents(moment.connection.state)
+    cells, agents = cells_and_agents(moment.connection.state)
     floor = ("  ", f"on {drawing.FLOOR_COLOUR}")
     rows = [[_CELLS.get(cell, floor) for cell in row] for row in cells.tolist()]
     for agent, (row, column, heading) in enumerate(agents):

@@ -84,12 +84,9 @@ class MatchingTables(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """A decision's workings. `degrees` and `counted` have an entry for each of the pool's rules, in order."""
-
     scores: Ints
-    thresholds: Ints
-    degrees: Ints
-    counted: Array  # whether the rule's merit was above its action's threshold
+    counted: Ints  # the places of the rules whose merit was above their action's threshold
+    degrees: Ints  # of those rules
 
 
 def whole_strengths(strengths: Sequence[float] | Floats) -> Ints:
@@ -113,15 +110,14 @@ def by_action(pool: Pool) -> Ints:
     return np.argsort([rule.action for rule in pool.rules], kind="stable")
 
 
-def verdict(pool: Pool, interface: Interface, scratch: Ints) -> Verdict:
-    """Read the scratch space that a decision of this pool left."""
-    actions, degrees = len(interface.actions), np.zeros(pool.size, np.int64)
-    degrees[by_action(pool)] = scratch[2 * actions :][: pool.size]
-    scores, thresholds = scratch[: 2 * actions].reshape(2, actions).copy()
-    merits = degrees
-    if pool.matching == "weighted":
-        merits = degrees * whole_strengths([rule.strength for rule in pool.rules]) // UNIT
-    return Verdict(scores, thresholds, degrees, merits > thresholds[[rule.action for rule in pool.rules]])
+def verdict(tables: MatchingTables, order: Ints, scratch: Ints) -> Verdict:
+    """Read the scratch space that a decision left. `order` is `by_action` of its pool."""
+    sizes, rules = np.diff(tables.class_bounds), len(order)
+    scores, thresholds = scratch[: 2 * len(sizes)].reshape(2, -1).copy()
+    degrees = scratch[2 * len(sizes) :][:rules]
+    merits = degrees * tables.strengths // UNIT if tables.weighted else degrees
+    counted = np.flatnonzero(merits > np.repeat(np.maximum(thresholds, 0), sizes))
+    return Verdict(scores, order[counted], degrees[counted])
 
 
 class RuleArrays(NamedTuple):

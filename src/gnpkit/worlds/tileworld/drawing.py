@@ -7,24 +7,13 @@ from PIL import Image, ImageDraw
 
 from gnpkit.arrays import Array
 from gnpkit.worlds.tileworld import board
+from gnpkit.worlds.tileworld.world import cells_and_agents
 
 FLOOR_COLOUR, WALL_COLOUR, TILE_COLOUR, HOLE_COLOUR = "#f6f4ee", "#566074", "#f2a93b", "#1c2230"
 AGENT_COLOURS = ("#2f6bdf", "#d6407f", "#11936a", "#8352d9")
 LEGEND = (("tile", TILE_COLOUR), ("hole", HOLE_COLOUR), ("obstacle", WALL_COLOUR))
 _WIDEST = 640
 _DRAWN_SIZE = 192  # a cell is drawn large and then reduced, which smooths its edges
-
-
-def cells_and_agents(state: Array) -> tuple[Array, list[tuple[int, int, int]]]:
-    """The grid, and each agent's row, column and heading."""
-    height, width, stride = state[[board.HEIGHT, board.WIDTH, board.STRIDE]]
-    grid = state[state[board.GRID_AT] :][: (height + 2) * stride].reshape(-1, stride)
-    agents = state[board.AGENTS_AT :][: state[board.AGENTS] * board.AGENT_SIZE].reshape(-1, board.AGENT_SIZE)
-    places = [
-        ((position >> board.SHIFT) - 1, (position & board.COLUMNS) - 1, heading)
-        for position, heading in agents[:, [board.POSITION, board.HEADING]].tolist()
-    ]
-    return grid[1 : height + 1, 1 : width + 1], places
 
 
 def picture(state: Array, acting: int | None = None) -> Array:

@@ -153,13 +153,24 @@ class TileWorld(World):
         return present_map(connection.state)
 
 
-def present_map(state: Array) -> Map:
+def cells_and_agents(state: Array) -> tuple[Array, list[tuple[int, int, int]]]:
+    """The grid, and each agent's row, column and heading."""
     height, width, stride = state[[board.HEIGHT, board.WIDTH, board.STRIDE]]
-    grid = state[state[board.GRID_AT] :][: (height + 2) * stride].reshape(-1, stride).copy()
+    grid = state[state[board.GRID_AT] :][: (height + 2) * stride].reshape(-1, stride)
     agents = state[board.AGENTS_AT :][: state[board.AGENTS] * board.AGENT_SIZE].reshape(-1, board.AGENT_SIZE)
-    positions = agents[:, board.POSITION]
-    grid[positions >> board.SHIFT, positions & board.COLUMNS] = board.FACING_UP + agents[:, board.HEADING]
-    return rows_of(grid[1 : height + 1, 1 : width + 1])
+    places = [
+        ((position >> board.SHIFT) - 1, (position & board.COLUMNS) - 1, heading)
+        for position, heading in agents[:, [board.POSITION, board.HEADING]].tolist()
+    ]
+    return grid[1 : height + 1, 1 : width + 1], places
+
+
+def present_map(state: Array) -> Map:
+    cells, agents = cells_and_agents(state)
+    cells = cells.copy()
+    for row, column, heading in agents:
+        cells[row, column] = board.FACING_UP + heading
+    return rows_of(cells)
 
 
 def _initial_state(options: TileOptions, agents: int, maps: list[Array]) -> Array:
