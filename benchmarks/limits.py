@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gnpkit import Policy, limits
+from gnpkit.policy.export.sheet import sheet_text
 from gnpkit.policy.file import policy_text
 from gnpkit.rules.pool import Pool
 from gnpkit.worlds.tileworld.world import TileWorld
@@ -23,7 +24,8 @@ class Camera(gymnasium.Env):
 
 def write_inputs(folder: Path) -> None:
     world = TileWorld()
-    empty = json.loads(policy_text(Policy(Pool(()), world.interface, world.reference)))
+    policy = Policy(Pool(()), world.interface, world.reference)
+    empty = json.loads(policy_text(policy))
     nodes = [[[[0], None, 0]]] * 1_000_000
     features = [{"name": "x", "values": []}] * 2_000_000
     files = {
@@ -33,6 +35,7 @@ def write_inputs(folder: Path) -> None:
         "nodes.json": json.dumps(empty | {"pool": None, "graph": {"start": 0, "nodes": nodes}}),
         "features.json": json.dumps(empty | {"interface": empty["interface"] | {"features": features}}),
         "lists.json": json.dumps([[]] * 30_000_000),
+        "rules.csv": sheet_text(policy) + "always,do stay,1\n" * (limits.RULES + 1),
         "wide.xsb": ("#" * 4000 + "\n") * 4000,
         "tall.xsb": "#\n" * 8_000_000,
         "camera.py": CAMERA,
@@ -47,6 +50,7 @@ def write_inputs(folder: Path) -> None:
 COMMANDS = [
     *(f"show {name}.json" for name in ("rules", "nodes", "features", "lists", "huge")),
     *(f"train {name}.xsb" for name in ("wide", "tall", "huge")),
+    "show rules.csv",
     "train camera.py:Camera",
     "train tileworld --config huge.toml",
     "train tileworld --set world.width=100000",

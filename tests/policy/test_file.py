@@ -8,11 +8,22 @@ import pytest
 from damage import AS_SAVED, damaged_bytes, edited_json, quickly, read_or_refused
 from hypothesis import given
 from hypothesis import strategies as st
-from random_policies import MIXED, TILES, policy_of, random_graph, random_pool, random_table, random_tree
+from random_policies import (
+    MIXED,
+    TILES,
+    actions_of,
+    policy_of,
+    random_graph,
+    random_observations,
+    random_pool,
+    random_table,
+    random_tree,
+)
 
 import gnpkit
 from gnpkit import InputError
 from gnpkit.graph.genome import Learning
+from gnpkit.policy.export.sheet import sheet_text
 from gnpkit.policy.file import policy_text
 from gnpkit.policy.guards import parse_guards
 from gnpkit.worlds.base import WorldReference
@@ -74,6 +85,20 @@ def test_a_damaged_policy_is_refused_or_works(file, data):
         assert np.isfinite(gnpkit.evaluate(policy, episodes=1, workers=1).mean)
     except InputError as error:  # it now names another world, or one with other spaces
         assert "\n" not in str(error)
+
+
+@quickly
+@given(
+    st.sampled_from(["summed rules", "matched rules", "table"]), st.sampled_from([TILES, MIXED]), st.data()
+)
+def test_a_damaged_sheet_of_rules_is_refused_or_works(file, kind, interface, data):
+    header, rules = sheet_text(example(kind, interface)).encode().split(b"\n", 1)
+    content = data.draw(
+        damaged_bytes(rules).map((header + b"\n").__add__) | damaged_bytes(header + b"\n" + rules)
+    )
+    if policy := read_or_refused(gnpkit.load, file.with_name("rules.csv"), content):
+        observations = random_observations(np.random.default_rng(0), interface, 5)
+        assert str(policy) and set(actions_of(policy, observations)) <= set(range(len(interface.actions)))
 
 
 @pytest.mark.parametrize(

@@ -79,8 +79,6 @@ def parse_sheet(text: str, name: str) -> Policy:
                 rules[line] = Rule(condition_of(cells[0]), action_of(cells[1]), _strength(cells[2], limit))
         except InputError as error:
             raise InputError(f"{name}, line {line}: {error}") from None
-    if len(rules) > limits.RULES:
-        raise InputError(f"{name} has more rules than the limit of {limits.RULES:,}")
     if isinstance(program, Table):
         policy = replace(policy, program=_table(program, rules, policy.interface, name))
     elif isinstance(program, Pool):
@@ -98,6 +96,8 @@ def _rows(text: str, name: str) -> Iterator[tuple[int, list[str]]]:
             "export the policy to CSV again, and paste these rules under that header"
         )
     above = text.count("\n", 0, header.start())
+    if max(text.rstrip().count(end, header.start()) for end in "\r\n") > limits.RULES:
+        raise InputError(f"{name} has more rules than the limit of {limits.RULES:,}")
     file = io.StringIO(text[header.start() :], newline="")
     reader = csv.reader(file, delimiter=header[1] or header[2], skipinitialspace=True)
     try:
