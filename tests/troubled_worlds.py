@@ -132,4 +132,4 @@ def stop_at(number):
 
 
 def without_times(log):
-    return [{**row, "seconds": 0} for row in log]
+    return [repr({**row, "seconds": 0}) for row in log]  # as text, in which NaN equals itself

@@ -34,11 +34,12 @@ def first_problem(error: ValidationError, what: str) -> str:
         return message
     given = repr(problem["input"])
     place = ".".join(map(str, problem["loc"]))
-    return f"{what} {place}: {message[0].lower()}{message[1:]}" + (
-        f", not {given}" if len(given) < 60 else ""
-    )
+    is_about_value = len(given) < 60 and not problem["type"].startswith(("missing", "unexpected", "extra"))
+    return f"{what} {place}: {message[0].lower()}{message[1:]}" + f", not {given}" * is_about_value
 
 
 def check_version(name: str, found: Any, known: int) -> None:
-    if found != known:
+    if isinstance(found, int) and found > known:
         raise InputError(f"{name} has format version {found}, and this gnpkit reads {known}; upgrade gnpkit")
+    if found not in (known, str(known)):
+        raise InputError(f"{name} is damaged: there is no format version {found!r:.40}")

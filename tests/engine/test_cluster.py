@@ -37,14 +37,15 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
-def policy_file(folder, world, **options):
-    gnpkit.train(world, out=folder, **RUN, **options)
+def policy_file(folder, world, run=RUN, **options):
+    gnpkit.train(world, out=folder, **run, **options)
     return (folder / "policy.json").read_bytes()
 
 
-def test_a_compiled_world_gives_the_same_policy_as_a_local_run(cluster, tmp_path):
-    remote = policy_file(tmp_path / "remote", "tileworld", cluster=cluster[0])
-    assert remote == policy_file(tmp_path / "local", "tileworld", workers=1)
+def test_auto_in_a_compiled_world_gives_the_same_policy_as_a_local_run(cluster, tmp_path):
+    run = {"steps": 60_000, "max_rules": 10, "test_episodes": 20}
+    remote = policy_file(tmp_path / "remote", "tileworld", run, cluster=cluster[0])
+    assert remote == policy_file(tmp_path / "local", "tileworld", run, workers=1)
     assert cluster[0].status == "running"
 
 

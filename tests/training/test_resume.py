@@ -10,10 +10,11 @@ from gnpkit.training.folder import RunFolder
 from gnpkit.training.presets import PRESETS
 
 SMALL = {"method": "gnp", "population": 12, "generations": 4, "test_episodes": 20, "workers": 1}
+AUTO = {"steps": 150_000, "max_rules": 10, "test_episodes": 20, "workers": 1}
 
 
 def small(method):
-    sized = {} if method in ("auto", "sarsa") else {"population": 16}
+    sized = {} if method == "sarsa" else {"population": 16}
     return {"method": method, "generations": 4, "test_episodes": 20, "workers": 1, **sized}
 
 
@@ -32,18 +33,36 @@ def test_every_published_method_resumes_to_the_same_policy_and_log(method, tmp_p
     assert (resumed.mean, resumed.steps) == (whole.mean, whole.steps)
 
 
-@pytest.mark.parametrize("method", ["gnp", "gnp-rap"])
+@pytest.mark.parametrize("world", ["tileworld", "Pendulum-v1"])
+def test_auto_resumes_from_every_stage_to_the_same_policy_and_log(world, tmp_path):
+    whole = gnpkit.train(world, out=tmp_path / "whole", **AUTO)
+    firsts = {row["stage"]: row["generation"] for row in reversed(whole.log)}
+    assert {"evolve", "tune", "shrink"} <= firsts.keys()
+    with pytest.raises(KeyboardInterrupt):
+        gnpkit.train(world, out=tmp_path / "broken", callback=stop_at(1), **AUTO)
+    assert str(gnpkit.load(tmp_path / "broken"))
+    for number in sorted({first + later for first in firsts.values() for later in (0, 1)}):
+        if 1 < number <= len(whole.log):
+            with pytest.raises(KeyboardInterrupt):
+                gnpkit.resume(tmp_path / "broken", workers=1 + number % 2, callback=stop_at(number))
+    resumed = gnpkit.resume(tmp_path / "broken")
+    assert policy_file(tmp_path / "broken") == policy_file(tmp_path / "whole")
+    assert without_times(resumed.log) == without_times(whole.log)
+
+
+@pytest.mark.parametrize("method", ["auto", "gnp", "gnp-rap"])
 @pytest.mark.parametrize("share", [0.15, 0.6])
 def test_a_stop_within_a_generation_loses_only_the_task_under_way(method, share, tmp_path, monkeypatch):
     monkeypatch.setattr("gnpkit.engine.runner._MOST_SECONDS", 0)  # as if the episodes were slow
     monkeypatch.setattr("gnpkit.training.keeper._PATIENCE", 0)
-    settings, (make, resets) = {**small(method), "training_worlds": 3}, counted()
+    settings = AUTO | {"steps": 3000} if method == "auto" else small(method) | {"training_worlds": 3}
+    make, resets = counted()
     whole = gnpkit.train(make, out=tmp_path / "whole", **settings)
     needed = len(resets)
     make, resets = counted(fail_at=int(share * needed))
     with pytest.raises(gnpkit.WorldError, match="too hot"):
         gnpkit.train(make, out=tmp_path / "broken", **settings)
-    assert gnpkit.load(tmp_path / "broken").size >= 0 and RunFolder(tmp_path / "broken").read_journal()
+    assert str(gnpkit.load(tmp_path / "broken")) and RunFolder(tmp_path / "broken").read_journal()
     resumed = gnpkit.resume(tmp_path / "broken", make, workers=1)
     assert policy_file(tmp_path / "broken") == policy_file(tmp_path / "whole")
     assert resumed.steps == whole.steps and not (tmp_path / "broken" / "journal").exists()

@@ -50,7 +50,8 @@ def test_a_signal_saves_the_run_even_within_a_long_step(sent, workers, tmp_path,
 @pytest.mark.parametrize(
     "settings",
     [
-        {"method": "gnp-rap", "population": 30, "generations": 60},
+        {"method": "gnp-rap", "population": 12, "training_worlds": 2, "generations": 60},
+        {"method": "auto", "steps": 300_000, "max_rules": 10},
     ],
     ids=lambda settings: settings["method"],
 )

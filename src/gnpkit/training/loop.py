@@ -110,12 +110,14 @@ class Loop:
 
 @contextmanager
 def terminate_as_interrupt() -> Iterator[None]:
-    """SIGTERM stops a run as Ctrl-C does."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """SIGTERM and a closed terminal stop a run as Ctrl-C does, unless the program handles them."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    may_listen = threading.current_thread() is threading.main_thread()
+    unclaimed = [number for number in numbers if may_listen and signal.getsignal(number) == signal.SIG_DFL]
     try:
+        for number in unclaimed:
+            signal.signal(number, signal.default_int_handler)
         yield
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL if before is None else before)
+        for number in unclaimed:
+            signal.signal(number, signal.SIG_DFL)

@@ -155,14 +155,16 @@ def _latest(folder: RunFolder, method: Method[Any], settings: dict[str, Any]) ->
     """The run's checkpoint, if it fits the settings and the world."""
     if not folder.checkpoint.exists() and not folder.policy.exists():
         return unstarted(settings, method.world)
-    saved = read_checkpoint(folder.checkpoint, method.state_type)
-    for name in sorted(_changes(saved.settings, settings) - {*Budget._fields, *_CHANGEABLE}):
+    saved = read_checkpoint(folder.checkpoint, object)  # its state may be another method's
+    changed = _changes(saved.settings, settings) - {*Budget._fields, *_CHANGEABLE}
+    for name in sorted(changed, key=lambda name: (name != "method", name)):
         before = repr(saved.settings[name]) if name in saved.settings else "not set"
         raise InputError(f"{folder.settings} has changed since the run began, when {name} was {before}")
     if problem := difference(saved.interface, method.world.interface):
         raise InputError(f"the run does not fit {method.world.reference.name}: {problem}")
-    method.check(saved.state)
-    return saved
+    latest = read_checkpoint(folder.checkpoint, method.state_type)
+    method.check(latest.state)
+    return latest
 
 
 def _changes(before: dict[str, Any], after: dict[str, Any]) -> set[str]:
