@@ -23,7 +23,7 @@ ENOUGH_RUNS = 3  # for a verdict, and for a longer length to take the place of a
 
 class Record(Options):
     variant: str
-    key: str
+    key: str = ""  # the shelf adds `Trial.key`, since a worker may not see the source of a function
     run: int
     generations: int | None
     numbers: dict[str, float]
@@ -83,7 +83,8 @@ class Shelf:
         return (trial.variant, trial.generations, trial.run) in self._records
 
     def add(self, record: Record) -> None:
-        line = json.dumps(_short(record.model_dump(exclude_defaults=True)), separators=(",", ":"))
+        values = record.model_dump(exclude_defaults=True) | {"key": self._keys[record.variant]}
+        line = json.dumps(_short(values), separators=(",", ":"))
         with self.path.open("a", encoding="utf-8") as file:
             file.write(("" if self._ends_cleanly else "\n") + line + "\n")
         self._ends_cleanly = True

@@ -74,7 +74,6 @@ def _record(subject: Subject, curves: dict[str, list[float]]) -> Record:
     lists = {name: np.asarray(value).tolist() for name, value in values.items() if name not in NUMBERS}
     return Record(
         variant=trial.variant,
-        key=trial.key(),
         run=trial.run,
         generations=trial.generations,
         numbers={name: float(value) for name, value in values.items() if name in NUMBERS},
