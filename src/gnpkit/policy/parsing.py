@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import cache, partial
 from math import inf, isinf
 
 from gnpkit import limits
@@ -17,6 +18,7 @@ _SIGNED = rf"[-+]?{_NUMBER}"
 _OPERATOR = r"<=|>=|==|!=|<|>|="
 _END_OF_NAME = r"(?![\w\[]|\.\w)"
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_keywords = cache(partial(re.compile, flags=re.IGNORECASE))
 
 
 class Parser:
@@ -58,9 +60,7 @@ class Parser:
         self._text, self._at = text.strip(), 0
 
     def _take(self, pattern: str | re.Pattern[str]) -> str | None:
-        found = (re.compile(pattern, re.IGNORECASE) if isinstance(pattern, str) else pattern).match(
-            self._text, self._at
-        )
+        found = (_keywords(pattern) if isinstance(pattern, str) else pattern).match(self._text, self._at)
         if found is None:
             return None
         self._at = len(self._text) - len(self._text[found.end() :].lstrip())

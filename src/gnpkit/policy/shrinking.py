@@ -20,7 +20,7 @@ from gnpkit.rules.pool import Pool
 from gnpkit.worlds.resolve import world_for
 
 _LADDER = [step * 10**power for power in range(7) for step in (1, 2, 5)]
-_LARGEST_REFIT = 2000
+_LARGEST_RUNG, _LARGEST_REFIT = 500, 2000  # the work of a refit grows with the square of its size
 _MOST_POINTS = 7
 _SEED = 2**31  # of the validation episodes; a run chose its policy on those of its own seed
 _BAR = 30
@@ -115,9 +115,7 @@ def _smaller(policy: Policy, runner: Runner, asked: list[int]) -> list[Policy]:
         spread = np.geomspace(1, graphs[0].size, _MOST_POINTS * (2 if runner.world.compiled else 1)) + 0.5
         return [next((one for one in graphs if one.size <= size), graphs[-1]) for size in [*spread, *asked]]
     refits = isinstance(program, Pool) and program.matching == "sum"
-    ladder = [
-        size for size in _LADDER if size < 0.85 * policy.size and (size <= _LARGEST_REFIT or not refits)
-    ]
+    ladder = [size for size in _LADDER if size < 0.85 * policy.size and (size <= _LARGEST_RUNG or not refits)]
     sizes = sorted({*ladder[-_MOST_POINTS:], *(size for size in asked if size < policy.size)})
     if isinstance(program, Table):
         order = np.argsort(-measure_usage(policy, runner).shares, kind="stable").tolist()
@@ -126,7 +124,11 @@ def _smaller(policy: Policy, runner: Runner, asked: list[int]) -> list[Policy]:
     if refits:
         from gnpkit.rules.distil import smaller_pools
 
-        return smaller_pools(policy, runner, sizes, 15_000) if sizes else []
+        small = [size for size in sizes if size <= _LARGEST_REFIT]
+        cut = [
+            replace(policy, program=replace(program, rules=program.rules[:n])) for n in sizes[len(small) :]
+        ]
+        return (smaller_pools(policy, runner, small, 15_000) if small else []) + cut
     strongest = sorted(program.rules, key=lambda rule: -rule.strength)
     classes = [[rule for rule in strongest if rule.action == a] for a in {rule.action for rule in strongest}]
     rules = tuple(

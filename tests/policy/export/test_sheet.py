@@ -55,6 +55,8 @@ def test_a_sheet_saved_again_by_a_spreadsheet_is_the_same_policy(sheet):
     titled = [["My rules", "", "", ""], [], header, *european, ["", "", "", ""]]
     assert gnpkit.load(save(sheet, titled, "utf-8-sig", delimiter=";")) == clean
     assert gnpkit.load(save(sheet, [header, *rules], delimiter="\t", quoting=csv.QUOTE_ALL)) == clean
+    corrected = [[cell.replace("-", "\u2013").replace("<=", "\u2264") for cell in rule] for rule in rules]
+    assert gnpkit.load(save(sheet, [[cell.title() for cell in header], *corrected])) == clean
     moved = [["notes", *header[::-1]], *(["mine", *rule[::-1]] for rule in rules)]
     assert gnpkit.load(save(sheet, moved)) == clean
 

@@ -29,6 +29,7 @@ from gnpkit.worlds.interface import Interface
 
 COLUMNS = ("condition", "action", "strength")
 _LABEL = "gnpkit needs this cell "
+_AUTOCORRECTED = {"\u2013": "-", "\u2212": "-", "\u201c": '"', "\u201d": '"', "\u2264": "<=", "\u2265": ">="}
 _CELL_LENGTH = 30_000  # a spreadsheet's cell holds 32,767 characters
 
 
@@ -40,7 +41,7 @@ def sheet_text(policy: Policy) -> str:
     else:
         assert isinstance(program, Pool)
         empty, rules = replace(program, rules=()), list(program.rules)
-    packed = base64.b64encode(zlib.compress(policy_text(replace(policy, program=empty)).encode(), 9)).decode()
+    packed = base64.b32encode(zlib.compress(policy_text(replace(policy, program=empty)).encode(), 9)).decode()
     cells = [_LABEL + packed[first : first + _CELL_LENGTH] for first in range(0, len(packed), _CELL_LENGTH)]
     merged, file = isinstance(program, Pool) and program.matching == "sum", io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
@@ -56,16 +57,18 @@ def sheet_text(policy: Policy) -> str:
 def parse_sheet(text: str, name: str) -> Policy:
     rows = _rows(text, name)
     line, header = next(rows)
+    header = [cell.lower() for cell in header]
     policy = _unpacked([cell.removeprefix(_LABEL) for cell in header if cell.startswith(_LABEL)], name)
-    headings = [cell.lower() for cell in header]
     for column in COLUMNS:
-        if headings.count(column) != 1:
+        if header.count(column) != 1:
             raise InputError(f"{name}, line {line}: the header needs exactly one column named {column!r}")
-    places, parser, rules = [headings.index(column) for column in COLUMNS], Parser(policy.interface), {}
+    places, parser, rules = [header.index(column) for column in COLUMNS], Parser(policy.interface), {}
     condition_of, action_of, program = cache(parser.condition), cache(parser.action), policy.program
     limit = MAX_STRENGTH if isinstance(program, Pool) and program.matching == "sum" else 1e300
+    names = str((policy.interface.features, policy.interface.actions))
+    plain = str.maketrans({mark: typed for mark, typed in _AUTOCORRECTED.items() if mark not in names})
     for line, row in rows:
-        cells = [row[place] if place < len(row) else "" for place in places]
+        cells = [row[place].translate(plain) if place < len(row) else "" for place in places]
         try:
             if any(
                 cell and not heading for cell, heading in zip(row, header + [""] * len(row), strict=False)
@@ -89,7 +92,7 @@ def parse_sheet(text: str, name: str) -> Policy:
 
 def _rows(text: str, name: str) -> Iterator[tuple[int, list[str]]]:
     """Each row with its line, from the header on."""
-    header = re.search(rf"(?m)^[^\n]*?([,;\t|])[ \"]*{_LABEL}|^[^\n]*{_LABEL}[\w+/=]+[ \"]*([,;\t|])", text)
+    header = re.search(rf"(?mi)^[^\n]*?([,;\t|])[ \"]*{_LABEL}|^[^\n]*{_LABEL}[\w=]+[ \"]*([,;\t|])", text)
     if header is None:
         raise InputError(
             f"{name} lacks the header cell that starts {_LABEL.strip()!r}, which holds the world's names; "
@@ -109,7 +112,7 @@ def _rows(text: str, name: str) -> Iterator[tuple[int, list[str]]]:
 
 def _unpacked(parts: list[str], name: str) -> Policy:
     try:
-        packed = base64.b64decode("".join(parts))
+        packed = base64.b32decode("".join(parts), casefold=True)
         text = zlib.decompressobj().decompress(packed, limits.POLICY_FILE_BYTES).decode()
         return parse_policy(text, "its header")
     except (ValueError, zlib.error) as error:
@@ -122,7 +125,7 @@ def _strength(cell: str, limit: float) -> float:
             f"the strength {cell!r} is ambiguous; write it with a decimal point or without a comma"
         )
     try:
-        strength = float(cell.replace(",", ".").replace("\u2212", "-"))
+        strength = float(cell.replace(",", "."))
     except ValueError:
         raise InputError(f"the strength {cell!r} is not a number") from None
     if not (isfinite(strength) and abs(strength) <= limit):
