@@ -1,14 +1,17 @@
 """The thesis's ways to act from a pool, worked by hand."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-from random_policies import TILES, policy_of
+from random_policies import policy_of
 
 from gnpkit.engine.frame import ACTION, OBSERVATION
 from gnpkit.engine.runner import Runner
-from gnpkit.judgments import SWITCH, Judgment
+from gnpkit.judgments import ABOVE, SWITCH, Judgment
 from gnpkit.judgments import Test as Check
-from gnpkit.rules.matching import UNIT, verdict
+from gnpkit.rules.matching import UNIT
+from gnpkit.rules.own_matching import degrees_in
 from gnpkit.rules.pool import Pool, Rule
 from gnpkit.worlds.tileworld.world import TileWorld
 
@@ -30,8 +33,10 @@ def decided(rules, matching, steps=1, spread=0.1):
     pool = Pool(tuple(rules), matching, threshold_spread=spread)
     agent = policy_of(pool).agent()
     action = [agent.act(SEEN) for _ in range(steps)][-1]
-    found = verdict(pool, TILES, agent.scene.scratch)
-    return action, found.scores / UNIT**2 * max(rule.strength for rule in rules), found
+    scores, thresholds = agent.scene.scratch[:8].reshape(2, 4) / UNIT
+    degrees = degrees_in(agent.policy.controller.tables, agent.scene) / UNIT
+    found = SimpleNamespace(thresholds=thresholds, degrees=degrees)
+    return action, scores / UNIT * max(rule.strength for rule in rules), found
 
 
 def near(values):
@@ -66,7 +71,7 @@ def test_matching_degrees_count_judgments_and_past_actions(matching, degrees):
         (),
     ]
     found = decided([Rule(condition, STAY, 1) for condition in conditions], matching, steps=2)[2]
-    assert found.degrees / UNIT == near(degrees)
+    assert found.degrees == near(degrees)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +81,7 @@ def test_the_threshold_is_the_mean_plus_lambda_deviations(spread, threshold, sco
     # The degrees 1, 3/4, 1/2, 1/4 and 0 have the mean 1/2 and the deviation sqrt(1/8).
     rules = [rule(0, strength, 4 - n, n) for n, strength in enumerate([10, 40, 80, 80, 80])]
     _, scores, found = decided(rules, "partial", spread=spread)
-    assert [found.thresholds[0] / UNIT, scores[0]] == near([threshold, score])
+    assert [found.thresholds[0], scores[0]] == near([threshold, score])
 
 
 def test_with_no_rule_above_the_threshold_the_best_matching_count():
@@ -87,7 +92,7 @@ def test_the_weighted_variant_takes_the_threshold_over_the_products():
     # The products 10, 30, 40, 20 and 0 have the mean 20 and the deviation sqrt(200).
     rules = [rule(0, strength, 4 - n, n) for n, strength in enumerate([10, 40, 80, 80, 80])]
     _, scores, found = decided(rules, "weighted")
-    assert [found.thresholds[0] / UNIT * 80, scores[0]] == near([21.414, 35])
+    assert [found.thresholds[0] * 80, scores[0]] == near([21.414, 35])
 
 
 def test_with_negative_strengths_a_better_match_still_counts_for_a_rule():
@@ -108,3 +113,13 @@ def test_the_memo_of_episodes_changes_no_action():
     agent = policy.agent()
     actions = [agent.act(frame[OBSERVATION : OBSERVATION + 8].astype(int)) for frame in frames]
     assert actions == frames[:, ACTION].tolist() and len(set(actions)) > 1
+
+
+def test_a_pool_with_hundreds_of_distinct_tests():
+    def above(feature, threshold):
+        return Check(0, Judgment(ABOVE, (feature,), threshold=threshold), (1,))
+
+    condition = tuple(above(0, threshold) for threshold in range(-200, 100))
+    assert decided([Rule(condition, 0, 1)], "partial")[2].degrees == near([2 / 3])
+    rules = [Rule(condition, 0, 1), Rule(condition[:200], 0, 1)]
+    assert decided(rules, "complete")[2].degrees == near([0, 1])

@@ -29,7 +29,7 @@ from gnpkit.arrays import Array, Floats, Ints
 from gnpkit.engine.controller import Controller, shared_values
 from gnpkit.engine.episode import Jobs, run_episodes
 from gnpkit.engine.jit import call_world, count_ones, helper, inline, kernel
-from gnpkit.engine.streams import draw_below, scramble
+from gnpkit.engine.streams import MASK, draw_below, scramble
 from gnpkit.engine.turn import (
     MEMORY,
     NO_CHOICE,
@@ -48,7 +48,6 @@ from gnpkit.rules.pool import Pool
 from gnpkit.worlds.interface import Interface
 
 UNIT = 65536
-_VETO = 1 << 24  # outweighs any number of parts that hold
 _MEMO_ROWS = 1024
 _PRECISION = 44  # bits enough for a product with a reciprocal to equal the quotient
 
@@ -145,7 +144,7 @@ def matching_controller(pool: Pool, interface: Interface) -> Controller:
 
 def bulk_controller(rules: RuleArrays, manner: Pool, interface: Interface) -> Controller:
     """These rules, acting as the pool `manner` would if they were its own."""
-    count, words, actions = len(rules.actions), len(rules.tests) // 64 + 1, len(interface.actions)
+    count, words, actions = len(rules.actions), 2 * (len(rules.tests) // 128 + 1), len(interface.actions)
     parts = np.zeros((words, count), np.int64)
     np.bitwise_or.at(parts, (rules.parts >> 6, rules.owners), 1 << (rules.parts & 63))
     past = np.zeros(words * 64, bool)
@@ -179,38 +178,66 @@ def bulk_controller(rules: RuleArrays, manner: Pool, interface: Interface) -> Co
     )
 
 
+@inline
+def _times(first: int, second: int) -> int:
+    """The product of two numbers of 32 bits, for which vector units have an instruction."""
+    return int(np.int64(np.uint64(np.uint32(first)) * np.uint64(np.uint32(second))))
+
+
 @helper
 def _find_degrees(tables: MatchingTables, holding: Ints, degrees: Ints) -> None:
-    reciprocals, last, averaging = tables.reciprocals, len(holding) - 1, tables.averaging
-    for word in range(len(holding)):
-        parts, kept = tables.parts[word], -1 if word else 0
-        agreeing, failing = holding[word] & tables.counted[word], ~holding[word] & tables.required[word]
+    reciprocals = tables.reciprocals
+    for word in range(0, len(holding), 2):
+        first, second, kept = tables.parts[word], tables.parts[word + 1], -1 if word else 0
+        in_first, in_second = (
+            holding[word] & tables.counted[word],
+            holding[word + 1] & tables.counted[word + 1],
+        )
+        last = word + 2 == len(holding)
         for rule in range(len(degrees)):
-            tally = (degrees[rule] & kept) + count_ones(parts[rule] & agreeing)
-            tally -= _VETO if parts[rule] & failing else 0
-            if word == last:
-                degree = UNIT if averaging else tally * reciprocals[rule] >> _PRECISION
-                tally = degree if tally >= 0 else 0
-            degrees[rule] = tally
+            tally = count_ones(first[rule] & in_first) + count_ones(second[rule] & in_second)
+            tally += degrees[rule] & kept
+            degrees[rule] = (tally & MASK) * reciprocals[rule] >> _PRECISION if last else tally
+    for rule in range(len(degrees) if tables.averaging else 0):
+        degrees[rule] = UNIT
+    for word in range(len(holding)):
+        parts, failing = tables.parts[word], ~holding[word] & tables.required[word]
+        for rule in range(len(degrees) if failing else 0):
+            degrees[rule] = 0 if parts[rule] & failing else degrees[rule]
+
+
+@inline
+def _merit(degree: int, strength: int, weighted: bool) -> int:
+    return _times(degree, strength) >> 16 if weighted else degree
+
+
+@inline
+def _sum_above(threshold: int, degrees: Ints, strengths: Ints, weighted: bool) -> tuple[int, int]:
+    total = count = 0
+    for rule in range(len(degrees)):
+        above = _merit(degrees[rule], strengths[rule], weighted) > threshold
+        total, count = total + (_times(degrees[rule], strengths[rule]) if above else 0), count + above
+    return total, count
 
 
 @helper
 def _score_class(tables: MatchingTables, degrees: Ints, strengths: Ints) -> tuple[int, int]:
     """An action's score and threshold."""
-    rules, weighted, total, squares, highest = len(degrees), tables.weighted, 0, 0, 0
-    for rule in range(rules):
-        merit = degrees[rule] * strengths[rule] >> 16 if weighted else degrees[rule]
-        total, squares, highest = total + merit, squares + merit * merit, max(highest, merit)
+    rules, weighted, total, squares = len(degrees), tables.weighted, 0, 0
     if not rules:
         return 0, 0
+    for rule in range(rules):
+        merit = _merit(degrees[rule], strengths[rule], weighted)
+        total, squares = total + merit, squares + _times(merit, merit)
     mean = total // rules
     deviation = int(math.sqrt((squares - 2 * mean * total + rules * mean * mean) // rules))
-    threshold = min(0 if tables.averaging else mean + deviation * tables.spread // 1000, highest - 1)
-    total = count = 0
-    for rule in range(rules):
-        product = degrees[rule] * strengths[rule]
-        above = (product >> 16 if weighted else degrees[rule]) > threshold
-        total, count = total + (product if above else 0), count + above
+    threshold = 0 if tables.averaging else mean + deviation * tables.spread // 1000
+    total, count = _sum_above(threshold, degrees, strengths, weighted)
+    if not count:
+        threshold = -1
+        for rule in range(rules):
+            threshold = max(threshold, _merit(degrees[rule], strengths[rule], weighted) - 1)
+        total, count = _sum_above(threshold, degrees, strengths, weighted)
     return total // count, threshold
 
 
