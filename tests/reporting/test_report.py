@@ -99,7 +99,9 @@ def test_the_rule_table_sorts_and_filters_and_awkward_names_stay_text(browser, t
     world = open_world(Awkward)
     pool = random_pool(np.random.default_rng(0), world.interface, 30, matching="partial")
     policy = gnpkit.Policy(pool, world.interface, world.reference)
-    with opened(browser, gnpkit.report(policy, tmp_path / "a.html", world=Awkward, workers=1)) as page:
+    with opened(
+        browser, gnpkit.report(policy, tmp_path / "a.html", world=Awkward, shrink=False, workers=1)
+    ) as page:
         rows = page.locator("#rules tbody tr:visible")
         expect(rows).to_have_count(30)
         expect(page.locator("#seen")).to_contain_text('"</script>"')

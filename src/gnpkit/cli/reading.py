@@ -72,8 +72,8 @@ def export(
     loaded = gnpkit.load(policy)
     _refuse_to_replace(policy, out)
     files = [str(file) for file in (loaded.guarded(guards) if guards else loaded).export(out, to)]
-    if loaded.program.learns:
-        print("Note: this policy learns as it acts; as Python or C it is frozen.", file=sys.stderr)
+    if loaded.program.learns and (to or out.suffix) in ("python", "c", ".py", ".c", ".h"):
+        print("Note: this policy learns as it acts. The export is frozen, and does not.", file=sys.stderr)
     if as_json:
         print_json({"files": files})
     else:
@@ -112,6 +112,7 @@ def report(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="The folder of a run, or a policy file.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE.html", help="[default: RUN/report.html]")] = None,
     world: OtherWorld = None,
+    shrink: Annotated[bool, typer.Option(help="Score smaller versions too; slow in a costly world.")] = True,
     assignments: Assignments = None,
     workers: Workers = None,
     as_json: Json = False,
@@ -119,7 +120,7 @@ def report(
     """Write one HTML page with the policy, its scores and an episode player."""
     with redirect_stdout(sys.stderr):
         path = gnpkit.report(
-            run, out, world=world, workers=workers, world_settings=world_settings(assignments)
+            run, out, world=world, shrink=shrink, workers=workers, world_settings=world_settings(assignments)
         )
     if as_json:
         print_json({"out": str(path)})

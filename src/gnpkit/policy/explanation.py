@@ -46,8 +46,7 @@ class Explanation:
 
     def text(self, most: int | None = None) -> str:
         """`most` limits the rules listed for each action."""
-        lines = [f"Action: {self.action}", self.reason, "", "It saw:"]
-        lines += _columns([(name, value) for name, value in self.observation.items()], "<<")
+        lines = [f"Action: {self.action}", self.reason, "", *self.observation_lines()]
         if self.forbidden:
             lines += ["", "It could not take:", *_columns(list(self.forbidden.items()), "<<")]
         if self.path:
@@ -58,6 +57,9 @@ class Explanation:
             for action in sorted(self.scores, key=lambda action: action != self.action):
                 lines += self._rule_lines(action, most)
         return "\n".join(lines)
+
+    def observation_lines(self) -> list[str]:
+        return ["It saw:", *_columns(list(self.observation.items()), "<<")]
 
     def amount(self, value: float) -> str:
         return f"{value:+.2f}" if self.summed else f"{value:.4g}"
@@ -91,7 +93,9 @@ class Explanation:
 
 def percent(share: float) -> str:
     """Never 0% or 100% for what is not quite that."""
-    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{100 * share:.3g}%"
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{round(100 * share, 1):g}%"
 
 
 def _premise(rule: Firing) -> str:

@@ -41,10 +41,14 @@ def report(
     out: PathLike | None = None,
     *,
     world: Any = None,
+    shrink: bool = True,
     workers: int | None = None,
     world_settings: Mapping[str, Any] | None = None,
 ) -> Path:
-    """Write the report of a result, a run's folder or a policy; by default beside it."""
+    """Write the report of a result, a run's folder or a policy; by default beside it.
+
+    Without `shrink` it has no score-against-size curve, which takes most of its episodes.
+    """
     result, policy, place = _opened(run)
     path = (
         Path(out)
@@ -58,7 +62,7 @@ def report(
     real = world_for(policy.world, policy.interface, world, world_settings)
     quick = world_for(policy.world, policy.interface, world, world_settings, compiled=True)
     with Runner(quick, workers, guards=policy.guards) as runner:
-        usage, curve = measure_usage(policy, runner), size_curve(policy, runner)
+        usage, curve = measure_usage(policy, runner), size_curve(policy, runner) if shrink else None
     if result is not None and real.reference == policy.world:
         evaluation = result.evaluation
     else:
@@ -84,12 +88,12 @@ def report(
         middle=np.quantile(evaluation.scores, (0.05, 0.95), method="inverted_cdf").tolist(),
         usage=usage,
         curve=curve,
-        suggested=curve.reaching(max(one.mean - 2 * one.stderr for _, one in curve.points)),
+        suggested=curve and curve.reaching(max(one.mean - 2 * one.stderr for _, one in curve.points)),
         graph=graph_svg(policy, usage) if isinstance(program, Graph) else None,
         rules=[] if isinstance(program, Graph) else text.rule_texts(program, words, MOST_RULES),
         learning_chart=charts.learning_chart(result.log, result.mean) if result and result.log else None,
         spread_chart=charts.spread_chart(evaluation),
-        size_chart=charts.size_chart(curve),
+        size_chart=curve and charts.size_chart(curve),
         settings=list(_flattened(result.settings if result else {"method": policy.method})),
         legend=LEGEND if real.reference.source == "tileworld" else (),
         player=player_data(policy, real, seeds[list(ranked_episodes(evaluation.scores).values())]),

@@ -67,8 +67,8 @@ def _screen(moment: Moment, why: bool, console: Console) -> RenderableType:
     text = ""
     if moment.agent is not None:
         explanation = moment.explain()
-        seen = "\n".join(f"  {name}  {value}" for name, value in explanation.observation.items())
-        text = explanation.text(2) if why else f"Action: {moment.action}\n\nIt saw:\n{seen}"
+        seen = "\n".join(explanation.observation_lines())
+        text = explanation.text(2) if why else f"Action: {moment.action}\n\n{seen}"
     if isinstance(moment.world, TileWorld):
         view = _board(moment)
     else:
