@@ -1,4 +1,4 @@
-byId("points").onchange = (event) => { byId("chosen").textContent = event.target.value; };
+byId("points")?.addEventListener("change", (event) => { byId("chosen").textContent = event.target.value; });
 
 if (byId("rules")) {
   const body = byId("rules").tBodies[0], headings = [...byId("rules").tHead.rows[0].cells];
