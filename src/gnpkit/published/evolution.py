@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -96,6 +96,7 @@ class Evolution(Method[Generation]):
         repertoire = Repertoire((), self.world.interface)
         nobody = Breeding(self.options, repertoire, self.search.random()).blank(1, 1)
         self.runner.warm_up(nobody.controller(repertoire, self.options))
+        nobody.meets_changes(nobody, np.zeros(1, np.int64), np.zeros((1, 1, 1), np.uint8))
         for collector in self.collectors[:1]:
             found = self._harvest(nobody, np.zeros(0, np.int64), repertoire, collector.later)
             ledger = found.ledger(collector.order, np.zeros(0), 0.0)
@@ -116,13 +117,13 @@ class Evolution(Method[Generation]):
         seeds, children = training_seeds(self.search, options), state.population
         shape = (len(children), len(seeds))
         scores, marks = np.zeros(shape), np.zeros((*shape, children.nodes), np.uint8)
-        unknown: Any = np.ones(shape, bool)
+        unknown: Array = np.ones(shape, bool)
         if len(state.scores):
             breeding = Breeding(options, repertoire, self.search.random())
             children, parents = breed(state.population, state.fitness, breeding)
             if self._repeats:  # an episode that meets none of a child's changes goes as its parent's did
                 scores, marks = state.scores[parents], state.marks[parents]
-                unknown = (marks & children.changes(state.population[parents])[:, None]).any(axis=2)
+                unknown = children.meets_changes(state.population, parents, marks)
         learned = self._play(children, repertoire, seeds, unknown, scores, marks)
         fitness = scores.mean(axis=1)
         ranking = np.argsort(-fitness, kind="stable")

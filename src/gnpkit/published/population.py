@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gnpkit import limits
-from gnpkit.arrays import Array
+from gnpkit.arrays import Array, Ints
 from gnpkit.engine.controller import Controller
+from gnpkit.engine.jit import kernel
 from gnpkit.errors import InputError
 from gnpkit.graph.genome import MAX_BRANCHES, Graph, nodes_of
 from gnpkit.graph.walk import population_controller
@@ -66,14 +67,14 @@ class Population:
             tree=options.tree_depth > 0,
         )
 
-    def changes(self, parents: "Population") -> Array:
-        """For each node, a bit for each branch that differs from the parent's: the form of a mark."""
-        bits = np.packbits((self.links != parents.links).ravel(), bitorder="little")
-        changed = bits.reshape(self.functions.shape)
-        changed[self.functions != parents.functions] = 255
-        changed[self.starts != parents.starts] = 255
-        changed[(self.action_values != parents.action_values).any(axis=(1, 2))] = 255
-        return changed[:, :, 0]
+    def meets_changes(self, elders: "Population", parents: Ints, marks: Array) -> Array:
+        """Whether each episode [individual, world] of a parent, which left these marks, used anything
+        that its child here has changed. The nodes must have one choice."""
+        met = np.zeros(marks.shape[:2], bool)
+        _compare(self.functions, self.links, elders.functions, elders.links, parents, marks, met)
+        met[self.starts != elders.starts[parents]] = True
+        met[(self.action_values != elders.action_values[parents]).any(axis=(1, 2))] = True
+        return met
 
     def check(self, repertoire: Repertoire, like: "Population", source: str) -> None:
         """Refuse what compiled code must not see. `like` has the right types and number of nodes."""
@@ -93,6 +94,25 @@ class Population:
         for problem, found in problems.items():
             if found:
                 raise InputError(f"{source} gave {problem}")
+
+
+@kernel
+def _compare(
+    functions: Array,
+    links: Array,
+    old_functions: Array,
+    old_links: Array,
+    parents: Ints,
+    marks: Array,
+    met: Array,
+) -> None:
+    for child, parent in enumerate(parents):
+        for node in range(functions.shape[1]):
+            changed = 255 * (functions[child, node, 0] != old_functions[parent, node, 0])
+            for branch in range(MAX_BRANCHES):
+                changed |= (links[child, node, 0, branch] != old_links[parent, node, 0, branch]) << branch
+            for world in range(met.shape[1] if changed else 0):
+                met[child, world] |= marks[child, world, node] & changed != 0
 
 
 def _within(numbers: Array, end: int) -> bool:

@@ -62,7 +62,7 @@ from gnpkit.worlds.tileworld.board import (
     put,
     set_up,
 )
-from gnpkit.worlds.tileworld.cycles import goes_on_forever, start_watching, watch
+from gnpkit.worlds.tileworld.cycles import goes_on_forever, watch
 
 FORWARD, TURN_LEFT, TURN_RIGHT, STAY = range(4)
 AHEAD, BEHIND, LEFT, RIGHT = range(4)
@@ -229,12 +229,11 @@ def _pay(state: State, agent: int, frame: Any) -> None:
 def begin(state: State) -> None:
     """Start play on the board that has been set up."""
     state[DISTANCE] = _total_distance(state)
-    start_watching(state)
 
 
 @inline
-def _end_step(state: State) -> None:
-    step = state[STEP_LIMIT] if goes_on_forever(state) else state[STEP] + 1
+def _end_step(state: State, watched: bool) -> None:
+    step = state[STEP_LIMIT] if watched and goes_on_forever(state) else state[STEP] + 1
     state[STEP], state[TURN] = step, 0
     if step == state[STEP_LIMIT]:
         state[ENDING] = TRUNCATED
@@ -247,12 +246,12 @@ def carry_out(state: State, action: int, mind: int = 0) -> None:
     state[TURN] = turn + 1
     if state[ENDING] == ACTING:
         if mind:
-            watch(state, AGENTS_AT + turn * AGENT_SIZE, action, mind)
+            watch(state, turn, AGENTS_AT + turn * AGENT_SIZE, action, mind)
         _act(state, AGENTS_AT + turn * AGENT_SIZE, action)
         if state[TILES] == 0 and not state[DYNAMIC]:
             state[ENDING], state[TURN] = TERMINATED, 0
         elif turn + 1 == state[AGENTS]:
-            _end_step(state)
+            _end_step(state, mind != 0)
     elif turn + 1 >= state[AGENTS]:
         state[ENDING], state[TURN] = OVER, 0
 
@@ -270,7 +269,6 @@ def advance(state: State, frame: Any) -> None:
         carry_out(state, int(frame[ACTION]), int(frame[MIND]))
     elif state[CARRY_OVER] and state[AGENTS]:
         carry_over(state, int(frame[SEED]))
-        begin(state)
     else:
         set_up(state, int(frame[SEED]))
         begin(state)

@@ -16,6 +16,7 @@ from gnpkit.validation import Options, validated
 from gnpkit.worlds.base import Connection, World, WorldReference
 from gnpkit.worlds.interface import Feature, Interface, Role, Space, discrete_space
 from gnpkit.worlds.tileworld import board, solvable
+from gnpkit.worlds.tileworld.cycles import diary_size
 from gnpkit.worlds.tileworld.dynamics import STAY, advance
 from gnpkit.worlds.tileworld.maps import Map, cells_of, clean_map, read_maps, rows_of
 
@@ -180,7 +181,8 @@ def _initial_state(options: TileOptions, agents: int, maps: list[Array]) -> Arra
     tiles_at = board.AGENTS_AT + agents * board.AGENT_SIZE
     grid_at = tiles_at + 2 * holes
     cells = (height + 2) * (width + 2)
-    state = np.zeros(grid_at + cells * (3 + options.solvable * solvable.LAYERS), np.int32)
+    diary_at = grid_at + cells * (3 + options.solvable * solvable.LAYERS)
+    state = np.zeros(diary_at + diary_size(agents), np.int32)
     fields = {
         board.WIDTH: width,
         board.HEIGHT: height,
@@ -195,6 +197,7 @@ def _initial_state(options: TileOptions, agents: int, maps: list[Array]) -> Arra
         board.HOLES_AT: tiles_at + holes,
         board.GRID_AT: grid_at,
         board.SCRATCH_AT: grid_at + 3 * cells,
+        board.DIARY_AT: diary_at,
         board.STAMPS: cells,
         board.BEARINGS: 2 * cells,
         board.SWAP_TURNS: options.swap_turns,
