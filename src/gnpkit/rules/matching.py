@@ -25,7 +25,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnpkit.arrays import Array, Floats, Ints
+from gnpkit.arrays import Floats, Ints
 from gnpkit.engine.controller import Controller, shared_values
 from gnpkit.engine.episode import Jobs, run_episodes
 from gnpkit.engine.jit import call_world, count_ones, helper, inline, kernel
