@@ -7,6 +7,8 @@ from math import log2, sqrt
 import numpy as np
 
 from gnpkit.arrays import Floats
+from gnpkit.auto.plan import Plan
+from gnpkit.auto.survey import Survey
 from gnpkit.auto.variation import Values
 from gnpkit.engine.controller import Controller
 from gnpkit.engine.seeds import Purpose, episode_seeds
@@ -14,11 +16,11 @@ from gnpkit.graph.genome import Graph
 from gnpkit.policy.policy import Policy
 from gnpkit.rules.pool import Pool
 from gnpkit.training.checkpoint import StoredArray
-from gnpkit.training.method import Search
 
 # Twice the size must gain the lesser of these shares of the scores' spread and of the lead over random play.
 SPREAD_PRICE = 0.03
 LEAD_PRICE = 0.004
+OVERRUN = 4
 TARGET_BATCHES = (20, 40, 80, 160)
 
 
@@ -34,9 +36,10 @@ class Candidate:
 
     @property
     def length(self) -> int:
-        """How much there is to read: the tests and actions."""
-        program = self.program
-        return program.size if isinstance(program, Graph) else sum(len(rule[0]) + 1 for rule in program.rules)
+        """How much there is to read: the tests and actions. A policy that samples counts twice."""
+        if isinstance(self.program, Graph):
+            return self.program.size
+        return sum(len(rule.condition) + 1 for rule in self.program.rules) * (1 + self.program.samples)
 
 
 def untried(program: Graph | Pool, values: Values) -> Candidate:
@@ -46,8 +49,8 @@ def untried(program: Graph | Pool, values: Values) -> Candidate:
 class Judge:
     """All that one judge scores meet the same episodes. Each `sitting` has episodes of its own."""
 
-    def __init__(self, search: Search, sitting: int, random_score: float) -> None:
-        self._search, self._first, self._random_score = search, sitting * 2**20, random_score
+    def __init__(self, plan: Plan, sitting: int, survey: Survey) -> None:
+        self._plan, self._search, self._first, self._survey = plan, plan.search, sitting * 2**20, survey
 
     def policy(self, candidate: Candidate) -> Policy:
         runner = self._search.runner
@@ -55,12 +58,22 @@ class Judge:
         return Policy(candidate.program, interface, runner.world.reference, runner.guards)
 
     def play(self, controller: Controller, count: int, known: Floats | None = None) -> Floats:
-        """The scores on the first `count` episodes, of which some may be `known`."""
-        known = np.zeros(0) if known is None else known
-        if len(known) >= count:
-            return known
+        """The scores on the first `count` episodes, of which some may be `known`.
+
+        It stops short if the episodes turn out far longer than the plan expects.
+        """
+        runner, scores = self._search.runner, np.zeros(0) if known is None else known
         seeds = episode_seeds(Purpose.VALIDATION, self._search.settings.seed, count, self._first)
-        return np.concatenate([known, self._search.runner.play(controller, seeds[len(known) :]).scores])
+        allowance = min(OVERRUN * (count - len(scores)) * self._survey.steps, self._plan.steps_left())
+        while len(scores) < count and (allowance > 0 or not len(scores)):
+            safe = max(
+                int(allowance / self._survey.longest),
+                min(len(scores), int(allowance / self._survey.steps)),
+                1,
+            )
+            played = runner.play(controller, seeds[len(scores) : len(scores) + safe])
+            scores, allowance = np.append(scores, played.scores), allowance - played.steps.sum()
+        return scores
 
     def scored(self, candidate: Candidate, count: int) -> Candidate:
         if len(candidate.scores) >= count:
@@ -71,7 +84,7 @@ class Judge:
 
     def price(self, scores: Floats) -> float:
         """What a doubling of size must gain, for a policy with these scores."""
-        lead = max(float(scores.mean()) - self._random_score, 0)
+        lead = max(float(scores.mean()) - self._survey.random_score, 0)
         return min(SPREAD_PRICE * float(scores.std()), LEAD_PRICE * lead)
 
     def best(self, candidates: Sequence[Candidate], doubt: float = 0.0) -> Candidate:
@@ -91,7 +104,7 @@ class Judge:
         for count in TARGET_BATCHES:
             candidate = self.scored(candidate, min(count, most))
             error = float(candidate.scores.std()) / sqrt(len(candidate.scores))
-            if not -error < candidate.mean - target < 2 * error:
+            if not -error < candidate.mean - target < 2.5 * error:
                 break
         return candidate, candidate.mean >= target
 
@@ -99,5 +112,10 @@ class Judge:
 def lead_of(first: Floats, second: Floats, doubt: float = 0.0) -> float:
     """By how much `first` is ahead on the episodes that both played, less `doubt` standard errors."""
     count = min(len(first), len(second))
-    differences = first[:count] - second[:count]
-    return float(differences.mean() - doubt * differences.std() / sqrt(count))
+    return float((first[:count] - second[:count]).mean()) - doubt * error_of(first, second)
+
+
+def error_of(first: Floats, second: Floats) -> float:
+    """The standard error of that lead."""
+    count = min(len(first), len(second))
+    return float((first[:count] - second[:count]).std()) / sqrt(count)

@@ -7,10 +7,11 @@ import numpy as np
 from gnpkit.arrays import Floats
 from gnpkit.auto.accumulation import accumulate, shuffled
 from gnpkit.auto.breeding import OFFSPRING, Brood
+from gnpkit.auto.charting import chart_for
 from gnpkit.auto.choosing import Candidate, untried
 from gnpkit.auto.draft import Draft, empty_draft
 from gnpkit.auto.network import new_network
-from gnpkit.auto.plan import TEAM, Plan
+from gnpkit.auto.plan import TEAM
 from gnpkit.auto.state import State, Workshop
 from gnpkit.auto.survey import survey_of
 from gnpkit.auto.variation import Variation
@@ -24,9 +25,11 @@ from gnpkit.rules.samples import Samples
 from gnpkit.training.method import Report
 
 # The share of a round that graphs get before the pool has its turn.
-DENSE_SHARE, FLAT_SHARE, CLUELESS_SHARE = 0.03, 0.25, 0.5
+DENSE_SHARE, SPARSE_SHARE, CLUELESS_SHARE, MOST_SHARE = 0.03, 0.15, 0.5, 0.85
+LEAST_GENERATIONS, FEWEST_EPISODES = 2, 20
 PROOF_EPISODES = 160  # a graph that earns all there is in so many episodes ends the search
 FIRST_GENERATION, LAST_GENERATION = 0.002, 0.02  # what one costs, as a share of the round
+LEAST_WINDOW, COMPILED_WINDOW = 8, 32
 CLONE_RULES = 24
 DENSE_TRUST, SPARSE_TRUST = 0.4, 0.85  # how often the first pool does as the champion did
 SOFTENING = 0.4  # of the strengths of a pool that is adapted
@@ -40,7 +43,7 @@ def survey(shop: Workshop, state: State) -> tuple[State, Report]:
     # Two episodes tell how many more the budget can bear.
     trial = search.runner.play(controller, shop.fresh_seeds(2))
     pace = float(trial.steps.sum()) / max(search.clock() - began, 1e-6)
-    plan = Plan(search, state.round, pace, max(1.0, float(trial.steps.mean())))
+    plan = replace(shop.plan, pace=pace, episode_steps=max(1.0, float(trial.steps.mean())))
     played = search.runner.play(controller, shop.fresh_seeds(plan.episodes(2000, 0.03)), record=True)
     state = replace(state, survey=survey_of(played))
     seen = shop.breeder.observations(played.trace)
@@ -50,15 +53,15 @@ def survey(shop: Workshop, state: State) -> tuple[State, Report]:
         first = simple_conditions(samples, int(0.3 * plan.steps**0.5), shop.random)
     network = new_network(seen.shape[1], shop.random) if (interface.categories == 0).any() else None
     teacher = replace(blank, network=network).with_conditions(first)
+    state = replace(state, teacher=teacher, stage="tune")
+    report = Report("survey", float(played.scores.max()), float(played.scores.mean()), 0)
     if search.origin is not None:
-        state = _from_origin(shop, replace(state, teacher=teacher))
-    elif "evolve" in shop.options.stages:
-        window, offspring = _generation_size(replace(shop, plan=plan), 0)
-        brood = shop.breeder.first(played.trace, shop.fresh_seeds(window), offspring, shop.dice())
-        return _after_generation(shop, replace(state, teacher=teacher, stage="evolve"), brood)
-    else:
-        state = replace(state, teacher=teacher, stage="tune")
-    return state, Report("survey", float(played.scores.max()), float(played.scores.mean()), 0)
+        state = _from_origin(shop, state)
+    if "chart" in shop.options.stages and (chart := chart_for(search.runner.world)):
+        return replace(state, stage="chart", chart=chart), report
+    if search.origin is None and "evolve" in shop.options.stages:
+        return _first_generation(replace(shop, plan=plan), state, played.trace)
+    return state, report
 
 
 def _from_origin(shop: Workshop, state: State) -> State:
@@ -74,14 +77,34 @@ def _from_origin(shop: Workshop, state: State) -> State:
     return replace(state, best=best, teacher=_cloned(shop, state, teacher, trace, []), stage="tune")
 
 
+def _first_generation(shop: Workshop, state: State, random_play: Trace) -> tuple[State, Report]:
+    if shop.plan.affordable(0.5) < FEWEST_EPISODES and "tune" in shop.options.stages:
+        return replace(state, stage="tune"), Report(
+            "survey", state.survey.random_score, state.survey.random_score, 0
+        )
+    window, offspring = _generation_size(shop, 0)
+    brood = shop.breeder.first(random_play, shop.fresh_seeds(window), offspring, shop.dice())
+    return _after_generation(shop, replace(state, stage="evolve"), brood)
+
+
 def evolve(shop: Workshop, state: State) -> tuple[State, Report]:
-    assert state.brood is not None
+    runner = shop.search.runner
+    if state.brood is None:
+        controller, seeds = (
+            shop.judge.policy(state.best).controller,
+            shop.fresh_seeds(shop.plan.episodes(2000, 0.01)),
+        )
+        played = runner.play(controller, seeds, record=True)
+        shop = replace(shop, plan=replace(shop.plan, episode_steps=state.survey.longest))
+        return _first_generation(shop, state, played.trace)
     window, offspring = _generation_size(shop, shop.plan.progress())
-    fresh = shop.fresh_seeds(max(1, window // 4))
+    fresh, steps, played_before = shop.fresh_seeds(max(1, window // 4)), runner.steps, shop.breeder.episodes
     hard = state.hard_seeds[: len(fresh)]
     fresh[: len(hard)] = hard
     brood, watched = shop.breeder.next(state.brood, fresh, window, offspring, shop.dice())
-    return _after_generation(shop, replace(state, survey=state.survey.after(watched), hard_seeds=()), brood)
+    cost = max(1.0, (runner.steps - steps) / (shop.breeder.episodes - played_before))
+    survey = replace(state.survey.after(watched), steps=cost)
+    return _after_generation(shop, replace(state, survey=survey, hard_seeds=()), brood)
 
 
 def _generation_size(shop: Workshop, progress: float) -> tuple[int, int]:
@@ -89,7 +112,7 @@ def _generation_size(shop: Workshop, progress: float) -> tuple[int, int]:
     episodes = shop.plan.steps / shop.plan.episode_steps
     if episodes < 1000:
         return 4, max(4, min(OFFSPRING, int(episodes / 15)))
-    least = 32 if shop.search.runner.world.compiled and episodes > 20_000 else 8
+    least = COMPILED_WINDOW if shop.search.runner.world.compiled and episodes > 20_000 else LEAST_WINDOW
     window = int(episodes * (FIRST_GENERATION + LAST_GENERATION * progress) / 11)
     return max(least, min(window // TEAM * TEAM, 512)), OFFSPRING
 
@@ -100,7 +123,7 @@ def _after_generation(shop: Workshop, state: State, brood: Brood) -> tuple[State
     report = Report("evolve", float(scores.mean()), float(brood.scores.mean()), champion.length)
     state = replace(state, brood=brood, best=state.best if len(state.best.scores) else champion)
     if target is not None and scores.mean() >= target:
-        champion, met = shop.judge.meets(champion, target, shop.plan.episodes(np.inf, 0.3))
+        champion, met = shop.judge.meets(champion, target, shop.plan.affordable(0.3))
         if met:
             return replace(state, best=champion, stage="done"), report._replace(validation=champion.mean)
     elif scores.min() >= ceiling > state.survey.random_score:
@@ -110,21 +133,19 @@ def _after_generation(shop: Workshop, state: State, brood: Brood) -> tuple[State
         state = replace(state, hard_seeds=hard)
     if state.graphs_lead or not {"tune", "accumulate"} & set(shop.options.stages):
         return state, report
-    ends = shop.plan.progress() >= (
-        _share_of_graphs(state, brood.scores) if "tune" in shop.options.stages else 0.85
-    )
+    ends = shop.plan.progress() >= _share_of_graphs(shop, state, brood.scores)
     return (replace(state, stage="accumulate") if ends else state), report
 
 
-def _share_of_graphs(state: State, scores: Floats) -> float:
+def _share_of_graphs(shop: Workshop, state: State, scores: Floats) -> float:
     """Graphs go on for longer where scores tie, since a gradient sees nothing there."""
-    if np.ptp(scores) == 0 and state.survey.sparse and scores.max() <= state.survey.random_score:
+    if "tune" not in shop.options.stages or np.median(scores[0]) >= state.survey.ceiling:
+        return MOST_SHARE
+    if scores.max() >= state.survey.ceiling or shop.search.generation < LEAST_GENERATIONS:
         return CLUELESS_SHARE
-    if scores.max() >= state.survey.ceiling or 4 * (scores[0] == scores.max()).sum() > max(
-        4, scores.shape[1]
-    ):
-        return CLUELESS_SHARE if scores.max() >= state.survey.ceiling else FLAT_SHARE
-    return FLAT_SHARE if state.survey.sparse else DENSE_SHARE
+    if not state.survey.sparse:
+        return DENSE_SHARE
+    return SPARSE_SHARE if scores.max() > state.survey.random_score else CLUELESS_SHARE
 
 
 def _failures(shop: Workshop, state: State, champion: Candidate) -> tuple[int, ...]:
@@ -144,7 +165,7 @@ def accumulate_rules(shop: Workshop, state: State) -> tuple[State, Report]:
     assert brood is not None and teacher is not None
     champion = shop.judge.scored(untried(*brood.parents[0]), shop.validation_episodes(0.005))
     best = shop.judge.best([state.best, champion])
-    state = replace(state, best=best, finalists=(champion,), audited=shop.plan.progress())
+    state = replace(state, best=best, finalists=(champion, *state.finalists), audited=shop.plan.progress())
     if "accumulate" in options.stages:
         each = max(1, shop.plan.episodes(8000, 0.01) // len(brood.parents))
         trace = shop.breeder.watch(brood.parents, shop.fresh_seeds(each)).trace
@@ -162,7 +183,7 @@ def accumulate_rules(shop: Workshop, state: State) -> tuple[State, Report]:
     state = replace(state, teacher=teacher, stage="tune" if "tune" in options.stages else "choose")
     if "tune" not in options.stages:
         pool = Pool(teacher.rules(options.max_rules))
-        state = replace(state, finalists=(champion, untried(pool, champion.values)))
+        state = replace(state, finalists=(*state.finalists, untried(pool, champion.values)))
     return state, Report("accumulate", champion.mean, champion.mean, len(teacher.conditions), best.mean)
 
 

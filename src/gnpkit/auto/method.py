@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from gnpkit.auto import graph_stages, pool_stages
+from gnpkit.auto import graph_stages, pool_stages, shrinking
 from gnpkit.auto.breeding import Breeder
 from gnpkit.auto.choosing import Judge, lead_of, untried
 from gnpkit.auto.options import AutoOptions
@@ -23,10 +23,11 @@ COMPILED_STEPS, PYTHON_STEPS = 20_000_000, 2_000_000
 FIRST_ROUND, LATER_ROUNDS = 5, 3  # times the default budget; times the round before
 _STAGES = {
     "survey": graph_stages.survey,
+    "chart": pool_stages.chart,
     "evolve": graph_stages.evolve,
     "accumulate": graph_stages.accumulate_rules,
     "tune": pool_stages.tune,
-    "shrink": pool_stages.shrink,
+    "shrink": shrinking.shrink,
     "polish": pool_stages.polish,
 }
 
@@ -74,15 +75,15 @@ class Auto(Method[State]):
         return after, report
 
     def _workshop(self, state: State) -> Workshop:
-        plan = Plan(self.search, state.round, state.pace, state.survey.steps)
-        judge = Judge(self.search, state.round.number, state.survey.random_score)
+        plan = Plan(self.search, state.round, state.pace, state.survey.steps, self.options.batch)
+        judge = Judge(plan, state.round.number, state.survey)
         return Workshop(
             self.search, self.options, plan, judge, self._breeder, self._tuner, self.search.random()
         )
 
     def _choose(self, shop: Workshop, state: State) -> tuple[State, Report]:
         """Race the finalists on episodes that none has met, which are also the first of the next round."""
-        judge = Judge(self.search, state.round.number + 1, state.survey.random_score)
+        judge = Judge(shop.plan, state.round.number + 1, state.survey)
         finalists = pool_stages.finalists(shop, state)
         steps = min(0.04 * shop.plan.steps, 0.9 * shop.plan.steps_left())
         count = min(int(steps / state.survey.steps / min(len(finalists), 3)), 20_000)
@@ -114,7 +115,7 @@ class Auto(Method[State]):
             return state
         following = Round(LATER_ROUNDS * state.round.most_steps, state.round.number + 1)
         return State(
-            "tune" if state.brood is None else "evolve",
+            "evolve" if "evolve" in self.options.stages else "tune",
             following,
             state.best,
             state.survey,

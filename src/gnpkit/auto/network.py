@@ -10,24 +10,24 @@ from gnpkit.training.checkpoint import StoredArray
 WIDTH = 48
 BATCH = 256
 RATE = 0.003
+LEAK = 0.1  # so that no unit can die
 
 
 @dataclass(frozen=True)
 class Network:
-    """Two hidden layers, trained by Adam. It works on standardised features and in units of `scale`."""
+    """Two hidden layers, trained by Adam. It works on standardised features and values."""
 
     numbers: (
         StoredArray  # float32 [3, n]: the weights, and the running means of their gradient and its square
     )
     moments: StoredArray  # [2, feature]: the features' running means and variances
+    level: float = 0.0
     scale: float = 0.0
     seen: int = 0
 
     def values(self, observations: Floats) -> Floats:
-        values: Floats = self.scale * _forward(
-            _layers(self.numbers[0], observations.shape[1]), self._inputs(observations)
-        )[2].astype(np.float64)
-        return values
+        outputs = _forward(_layers(self.numbers[0], observations.shape[1]), self._inputs(observations))[2]
+        return self.level + self.scale * outputs.astype(np.float64)
 
     def fitted(
         self, observations: Floats, targets: Floats, passes: int, random: np.random.Generator
@@ -35,14 +35,16 @@ class Network:
         share = max(len(targets) / (self.seen + len(targets)), 0.02)
         centre = self.moments[0] + share * (observations.mean(axis=0) - self.moments[0])
         variance = self.moments[1] + share * (((observations - centre) ** 2).mean(axis=0) - self.moments[1])
-        scale = max(0.98 * self.scale, float(np.sqrt((targets**2).mean())), 1e-12)
-        fitted = Network(self.numbers.copy(), np.array([centre, variance]), scale, self.seen + len(targets))
+        level, scale = float(targets.mean()), max(0.98 * self.scale, float(targets.std()), 1e-12)
+        moments = np.array([centre, variance])
+        fitted = Network(self.numbers.copy(), moments, level, scale, self.seen + len(targets))
         weights, mean, square = fitted.numbers
         gradient = np.zeros_like(weights)
         layers, slopes = _layers(weights, len(centre)), _layers(gradient, len(centre))
-        for output in layers[4:]:
-            output *= self.scale / scale  # so that its values stay as they were
-        inputs, wanted = fitted._inputs(observations), (targets / scale).astype(np.float32)
+        if self.seen:  # its values stay as they were
+            layers[4] *= self.scale / scale
+            layers[5][0] = (layers[5][0] * self.scale + self.level - level) / scale
+        inputs, wanted = fitted._inputs(observations), ((targets - level) / scale).astype(np.float32)
         for _ in range(passes):
             for rows in np.array_split(random.permutation(len(targets)), len(targets) // BATCH + 1):
                 _backward(layers, inputs[rows], wanted[rows], slopes)
@@ -81,16 +83,21 @@ def _layers(numbers: Array, features: int) -> list[Array]:
 def _forward(layers: list[Array], inputs: Array) -> tuple[Array, Array, Array]:
     first = inputs @ layers[0]
     first += layers[1]
-    second = np.maximum(first, 0, out=first) @ layers[2]
+    second = np.maximum(first, LEAK * first, out=first) @ layers[2]
     second += layers[3]
-    return first, second, np.maximum(second, 0, out=second) @ layers[4] + layers[5]
+    return first, second, np.maximum(second, LEAK * second, out=second) @ layers[4] + layers[5]
+
+
+def _slope(outputs: Array) -> Array:
+    slope: Array = np.maximum(np.sign(outputs), LEAK)
+    return slope
 
 
 def _backward(layers: list[Array], inputs: Array, wanted: Array, slopes: list[Array]) -> None:
     first, second, values = _forward(layers, inputs)
     errors = np.clip(values - wanted, -1, 1) / np.float32(len(wanted))
-    second_errors = errors[:, None] * layers[4] * (second > 0)
-    first_errors = second_errors @ layers[2].T * (first > 0)
+    second_errors = errors[:, None] * layers[4] * _slope(second)
+    first_errors = second_errors @ layers[2].T * _slope(first)
     ones = np.ones_like(errors)
     products = (inputs.T, first_errors), (ones, first_errors), (first.T, second_errors), (ones, second_errors)
     for slope, (left, right) in zip(slopes, (*products, (errors, second), (ones[None], errors)), strict=True):

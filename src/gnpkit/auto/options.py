@@ -8,7 +8,7 @@ from gnpkit import limits
 from gnpkit.judgments import MAX_TERMS
 from gnpkit.validation import Options
 
-OptionalStage = Literal["evolve", "accumulate", "tune", "grow", "shrink"]
+OptionalStage = Literal["chart", "evolve", "accumulate", "tune", "grow", "shrink"]
 
 
 class AutoOptions(Options):
@@ -18,7 +18,10 @@ class AutoOptions(Options):
     terms: int = Field(MAX_TERMS, ge=1, le=MAX_TERMS, description="the most features in a weighted sum")
     discount: float | None = Field(None, gt=0, le=1, description="in tuning; unset, by the episodes' length")
     smoothing: float = Field(0.8, ge=0, le=1, description="the lambda of generalised advantage estimation")
+    batch: int | None = Field(None, ge=1, le=10_000, description="the least episodes to play at a time")
     stages: tuple[OptionalStage, ...] = Field(
-        ("evolve", "accumulate", "tune", "grow", "shrink"), min_length=1, description="the stages that run"
+        ("chart", "evolve", "accumulate", "tune", "grow", "shrink"),
+        min_length=1,
+        description="the stages that run",
     )
     random_conditions: bool = Field(False, description="a control: swap evolved conditions for random ones")

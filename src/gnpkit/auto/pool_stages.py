@@ -1,69 +1,74 @@
-"""The stages that work on pools: tune a large one, shrink it, and polish the small one."""
+"""The stages that learn from the return: tuning a large one, and polishing the small one that imitates it."""
 
 from dataclasses import replace
 from math import sqrt
 
 import numpy as np
 
-from gnpkit.arrays import Floats
+from gnpkit.auto.charting import charted, planned
 from gnpkit.auto.choosing import Candidate, lead_of, untried
 from gnpkit.auto.draft import Draft
-from gnpkit.auto.state import Ladder, State, Workshop
+from gnpkit.auto.state import State, Workshop
 from gnpkit.auto.tuner import Lesson
 from gnpkit.auto.variation import Values
+from gnpkit.graph.genome import Graph
 from gnpkit.rounding import rounded
-from gnpkit.rules.distil import Distiller
 from gnpkit.rules.pool import Pool
-from gnpkit.rules.samples import Samples
 from gnpkit.training.method import Report
 
 # Where in a round each stage ends.
-GROWTH_ENDS, TUNING_ENDS, SHRINKING_ENDS, POLISH_ENDS = 0.6, 0.7, 0.9, 0.96
-TRIAL_ENDS = 0.4  # if a graph still leads then, the rest goes to evolution
-AUDIT_EVERY, VALIDATION_SHARE = 0.2, 0.01
+CHARTING_ENDS, GROWTH_ENDS, TUNING_ENDS, POLISH_ENDS = 0.12, 0.6, 0.7, 0.96
+TRIAL_ENDS = 0.35  # if a graph is still close then, the rest goes to evolution
+CLOSE = 0.08  # of the lead over random play
+AUDIT_EVERY = 0.1
 
 COMPILED_BATCH, PYTHON_BATCH = 10_000, 4000  # steps
 RATE, RATE_DECAY, POLISH_RATE = 0.15, 1e6, 0.5
-FIRST_ENTROPY, LAST_ENTROPY, POLISH_ENTROPY = 0.02, 0.01, 0.005
+FIRST_ENTROPY, LAST_ENTROPY, POLISH_ENTROPY = 0.1, 0.01, 0.005
+ENTROPY_DECAY = 1e5
 HORIZONS = 2.5  # in the longest episode
+SHORTEST_HORIZON, COARSE_HORIZON, LONGEST_HORIZON = 20, 30, 100  # a critic of conditions alone sees less far
 
-# The teacher's conditions and the result's rules, for each square root of the steps learned from.
-CONDITIONS, RULES = 0.35, 0.2
+CONDITIONS = 0.35  # for each square root of the steps learned from
 GROWTH_FACTOR, LEAST_GROWTH_GAP = 1.15, 8000  # of experience, between two rounds of growth
 TURNOVER = 0.08  # the least share of conditions that such a round renews
 
-DECISIONS = 60_000  # that a smaller pool is fitted to
-EXCHANGES = 1
-SHARPNESS = 2  # what matters of a greedy teacher is its best action
-DOUBT = 1.0  # the standard errors by which a pool may trail the teacher
-SIZES = (6, 12, 25, 50, 100, 200, 500, 1000, 2000)
+
+def chart(shop: Workshop, state: State) -> tuple[State, Report]:
+    assert state.chart is not None
+    known, draft = planned(state.chart, shop.tuner.interface, curious=True)
+    seeds = shop.fresh_seeds(shop.plan.episodes(0.002 * shop.plan.steps, 0.01))
+    episodes = shop.search.runner.play(shop.tuner.controller(draft), seeds, record=True)
+    known, mean = charted(known, episodes.trace, shop.tuner.interface), float(episodes.scores.mean())
+    stage = "shrink" if shop.plan.progress() >= CHARTING_ENDS else state.stage
+    state = replace(state, chart=known, stage=stage, survey=state.survey.after(episodes))
+    return state, Report("chart", mean, mean, len(draft.conditions))
 
 
 def tune(shop: Workshop, state: State) -> tuple[State, Report]:
-    teacher, plan, progress = state.teacher, shop.plan, shop.plan.progress()
+    teacher, progress = state.teacher, shop.plan.progress()
     assert teacher is not None
     learned = teacher.experience
     grows = "grow" in shop.options.stages and progress < GROWTH_ENDS
     grows = grows and learned >= max(GROWTH_FACTOR * teacher.grown_at, teacher.grown_at + LEAST_GROWTH_GAP)
-    steps = _batch_steps(shop)
-    steps = max(steps, min(learned / 15, 100_000)) if grows else steps
-    left = min(1.0, 0.15 + (TUNING_ENDS - progress) / TUNING_ENDS * 1.5)
-    rate = RATE / sqrt(1 + learned / RATE_DECAY) * left
-    lesson = Lesson(
-        rate if learned else 0.0, LAST_ENTROPY + (FIRST_ENTROPY - LAST_ENTROPY) * left, _discount(shop, state)
-    )
-    seeds = shop.fresh_seeds(plan.episodes(steps, 0.02))
+    steps = max(_batch_steps(shop), grows * min(learned / 15, 100_000))
+    left = min(1.0, 0.15 + 1.5 * max(1 - progress / TUNING_ENDS, 0))
+    rate = RATE * left / sqrt(1 + learned / RATE_DECAY) if learned else 0.0  # the critic learns first
+    entropy = LAST_ENTROPY + (FIRST_ENTROPY - LAST_ENTROPY) * left / sqrt(1 + learned / ENTROPY_DECAY)
+    seeds = shop.fresh_seeds(shop.plan.episodes(steps, 0.025))
+    lesson = Lesson(rate, entropy, _discount(shop, state))
     teacher, episodes, appraisal = shop.tuner.step(teacher, seeds, lesson, shop.random)
     if grows and len(episodes.trace.acting):
         room = max(int(CONDITIONS * sqrt(teacher.experience)), len(teacher.conditions))
         count = max(room - len(teacher.conditions), int(TURNOVER * room), 4)
         teacher = shop.tuner.grown(teacher, episodes.trace, appraisal, count, room + 4, shop.random)
-    state = replace(state, teacher=teacher, survey=state.survey.after(episodes))
-    mean, progress = float(episodes.scores.mean()), plan.progress()
-    report = Report("tune", mean, mean, len(teacher.conditions))
+    mean, (level, before) = float(episodes.scores.mean()), state.levels
+    levels = (0.7 * level + 0.3 * mean, before) if learned else (mean, mean)
+    state = replace(state, teacher=teacher, levels=levels, survey=state.survey.after(episodes))
+    report, progress = Report("tune", mean, mean, len(teacher.conditions)), shop.plan.progress()
     if progress >= TUNING_ENDS:
         return replace(state, stage="shrink"), report
-    goal = _goal(shop, state)
+    goal = goal_of(shop, state)
     if progress - state.audited >= (AUDIT_EVERY if goal is None else 0.01 if mean >= goal else 0.04):
         state = _audit(shop, state, teacher)
         report = report._replace(validation=state.best.mean)
@@ -76,127 +81,49 @@ def _batch_steps(shop: Workshop) -> float:
 
 def _discount(shop: Workshop, state: State) -> float:
     horizon = state.survey.longest / shop.search.runner.world.agents / HORIZONS
-    return shop.options.discount or 1 - 1 / min(max(horizon, 20), 100)
+    longest = COARSE_HORIZON if state.teacher is None or state.teacher.network is None else LONGEST_HORIZON
+    return shop.options.discount or 1 - 1 / min(max(horizon, SHORTEST_HORIZON), longest)
 
 
-def _goal(shop: Workshop, state: State) -> float | None:
+def goal_of(shop: Workshop, state: State) -> float | None:
     """The score past which there is no need to search."""
     target, ceiling = shop.search.settings.target, state.survey.ceiling
     return ceiling if target is None and state.best.mean >= ceiling else target
 
 
-def _values(shop: Workshop, draft: Draft) -> Values:
+def values_of(shop: Workshop, draft: Draft) -> Values:
     low, high = shop.tuner.interface.value_bounds
     tidy = np.vectorize(rounded, otypes=[float])(draft.action_values, 0.002 * (high - low))
     return tuple(map(tuple, np.clip(tidy, low, high).tolist()))
 
 
-def _pools(shop: Workshop, draft: Draft) -> list[Candidate]:
+def pools_of(shop: Workshop, draft: Draft) -> list[Candidate]:
     """Its rules as a greedy policy and, if that is allowed, as a sampled one."""
     rules, modes = (
         draft.rules(shop.options.max_rules),
         (False,) if shop.search.settings.deterministic else (False, True),
     )
-    return [untried(Pool(rules, samples=samples), _values(shop, draft)) for samples in modes]
+    return [untried(Pool(rules, samples=samples), values_of(shop, draft)) for samples in modes]
 
 
 def _audit(shop: Workshop, state: State, teacher: Draft) -> State:
     """Keep a pool that a stopped run can hand over, and see whether tuning is worth going on with."""
-    judge, count = shop.judge, shop.validation_episodes(0.003)
-    pool = judge.best([judge.scored(pool, count) for pool in _pools(shop, teacher)])
-    best = judge.best([state.best, pool])
-    state, goal = replace(state, best=best, audited=shop.plan.progress()), _goal(shop, state)
-    if goal is not None and pool.mean >= goal:
-        pool, met = judge.meets(pool, goal, shop.plan.episodes(np.inf, 0.05))
+    judge, (level, before) = shop.judge, state.levels
+    count = shop.validation_episodes(0.002)
+    pool = judge.best([judge.scored(pool, count) for pool in pools_of(shop, teacher)])
+    best = judge.best([judge.scored(state.best, count), pool])
+    state = replace(state, best=best, audited=shop.plan.progress(), levels=(level, level))
+    if (goal := goal_of(shop, state)) is not None and pool.mean >= goal:
+        pool, met = judge.meets(pool, goal, shop.plan.affordable(0.05))
         if met:
             return replace(state, best=pool, stage="shrink")
-    graph_leads = state.brood is not None and not isinstance(best.program, Pool)
-    if graph_leads and state.audited >= TRIAL_ENDS and best.mean > state.survey.random_score:
-        whole = judge.play(shop.tuner.controller(teacher), count)
-        if lead_of(best.scores, whole) > 0:
-            return replace(state, stage="evolve", graphs_lead=True, finalists=(*state.finalists, pool))
+    graphs = [finalist for finalist in state.finalists if isinstance(finalist.program, Graph)]
+    if graphs and state.audited >= TRIAL_ENDS:
+        margin = CLOSE * (graphs[0].mean - state.survey.random_score)
+        if max(lead_of(pool.scores, graphs[0].scores, 1), level - graphs[0].mean, level - before) < margin:
+            beaten = lead_of(best.scores, graphs[0].scores, 1) > 2 * margin  # both are, by a chart's pool
+            return replace(state, stage="choose" if beaten else "shrink", graphs_lead=True)
     return state
-
-
-def shrink(shop: Workshop, state: State) -> tuple[State, Report]:
-    """Fit the next larger pool to the teacher's decisions, until one does about as well."""
-    teacher, judge, count = state.teacher, shop.judge, shop.validation_episodes(VALIDATION_SHARE)
-    assert teacher is not None
-    if "shrink" not in shop.options.stages:
-        return _to_polish(shop, state, _pools(shop, teacher)[0]), Report("shrink", np.nan, np.nan, 0)
-    ladder = state.ladder or _new_ladder(shop, state, teacher, count)
-    assert isinstance(ladder.teacher.program, Pool)
-    distiller = _distiller(shop, teacher, ladder, counted=state.ladder is None)
-    before = ladder.pools[-1].program if ladder.pools else Pool(())
-    assert isinstance(before, Pool)
-    late = shop.plan.progress() >= SHRINKING_ENDS - 0.05
-    size, *sizes = ladder.sizes[-1:] if late else ladder.sizes
-    rules = distiller.rules(distiller.resize(distiller.start(before.rules), size, EXCHANGES))
-    pool = judge.scored(
-        untried(replace(ladder.teacher.program, rules=rules), _values(shop, teacher)), -(-count // 4)
-    )
-    saving = judge.price(ladder.teacher.scores) * np.log2(ladder.sizes[-1] / size)
-    if not sizes or lead_of(ladder.teacher.scores, pool.scores, 2) <= saving:
-        pool = judge.scored(pool, count)
-    enough = len(pool.scores) >= count and lead_of(ladder.teacher.scores, pool.scores, DOUBT) <= saving
-    ladder = replace(ladder, sizes=tuple(sizes), pools=(*ladder.pools, pool))
-    goal = _goal(shop, state)
-    if goal is not None:
-        pool, met = judge.meets(pool, goal, shop.plan.episodes(np.inf, 0.05))
-        if met or (not sizes and state.best.mean >= goal):
-            best = pool if met else state.best
-            return replace(state, best=best, stage="done"), Report(
-                "shrink", pool.mean, pool.mean, size, best.mean
-            )
-        enough = False
-    state = replace(state, ladder=ladder, best=judge.best([state.best, pool]))
-    if enough or not sizes:
-        tried = [pool for pool in ladder.pools if len(pool.scores) >= count] or [pool]
-        state = _to_polish(shop, state, pool if enough else judge.best(tried))
-    return state, Report("shrink", pool.mean, pool.mean, len(rules), state.best.mean)
-
-
-def _new_ladder(shop: Workshop, state: State, teacher: Draft, count: int) -> Ladder:
-    modes = (False,) if shop.search.settings.deterministic else (False, True)
-    scores: list[Floats] = [
-        shop.judge.play(shop.tuner.controller(teacher, samples), count) for samples in modes
-    ]
-    samples = len(scores) > 1 and lead_of(scores[1], scores[0]) > 0
-    # More rules than this would mostly fit the noise in what the teacher has learned.
-    top = min(shop.options.max_rules, max(SIZES[1], int(RULES * sqrt(teacher.experience))))
-    top = (
-        max([size for size in SIZES if 0.6 * top < size <= top] or [top])
-        if top < shop.options.max_rules
-        else top
-    )
-    sizes = (*(size for size in SIZES if size < 0.8 * top), top)
-    episodes = shop.plan.episodes(min(DECISIONS, 0.02 * shop.plan.steps), 0.03)
-    best = Candidate(Pool((), samples=samples), _values(shop, teacher), scores[samples])
-    return Ladder(best, sizes, int(shop.fresh_seeds(1)[0]), episodes)
-
-
-def _distiller(shop: Workshop, teacher: Draft, ladder: Ladder, counted: bool) -> Distiller:
-    """The teacher's decisions are too many for a checkpoint, so a resumed run plays them again, uncounted."""
-    runner, kept = shop.search.runner, shop.tuner.demonstration
-    if kept is None or kept[0] is not teacher:
-        steps = runner.steps
-        seeds = ladder.first_seed + np.arange(ladder.episodes)
-        trace = runner.play(shop.tuner.controller(teacher), seeds, record=True).trace
-        runner.steps = runner.steps if counted else steps
-        samples = Samples(trace, trace.acting[:200_000], shop.tuner.interface, shop.options.order)
-        scores = samples.scores(samples.where(teacher.conditions), teacher.strengths)
-        sharpness = 1 if ladder.teacher.program.samples else SHARPNESS
-        kept = shop.tuner.demonstration = teacher, samples, samples.probabilities(sharpness * scores)
-    return Distiller(kept[1], kept[2], teacher.conditions, shop.options.terms, shop.random)
-
-
-def _to_polish(shop: Workshop, state: State, pool: Candidate) -> State:
-    assert state.teacher is not None and isinstance(pool.program, Pool)
-    shop.tuner.demonstration = None
-    student = state.teacher.with_rules(pool.program.rules, True)
-    if student.network is not None:  # the other conditions have no share in the critic
-        student = student.only(np.flatnonzero(student.live.any(axis=1) | (np.arange(len(student.live)) == 0)))
-    return replace(state, stage="polish", ladder=None, student=student, finalists=(*state.finalists, pool))
 
 
 def polish(shop: Workshop, state: State) -> tuple[State, Report]:
@@ -220,9 +147,9 @@ def finalists(shop: Workshop, state: State) -> list[Candidate]:
     """What the last choice is made among."""
     found = [state.best, *state.finalists, *filter(None, [state.before])]
     if state.student is not None:
-        found += _pools(shop, state.student)
-    elif state.teacher is not None and state.teacher.experience and not state.graphs_lead:
-        found += _pools(shop, state.teacher)
-    if state.brood is not None and (state.graphs_lead or not state.finalists):
+        found += pools_of(shop, state.student)
+    elif state.teacher is not None and state.stage in ("tune", "shrink") and state.teacher.experience:
+        found += pools_of(shop, state.teacher)
+    if state.brood is not None and state.stage in ("evolve", "accumulate"):
         found += [untried(*parent) for parent in state.brood.parents[:4]]
     return list({(one.program, one.values): one for one in reversed(found)}.values())

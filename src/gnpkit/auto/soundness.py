@@ -15,7 +15,7 @@ from gnpkit.worlds.interface import Interface
 def check_state(state: State, interface: Interface) -> None:
     ladder, brood = state.ladder, state.brood
     candidates = [state.best, *state.finalists, *filter(None, [state.before])]
-    for candidate in candidates + ([ladder.teacher, *ladder.pools] if ladder else []):
+    for candidate in candidates + list(ladder.pools if ladder else ()):
         check_program(candidate.program, interface)
         _require(
             _fit(candidate.values, interface) and _is(candidate.scores, np.float64, (candidate.scores.size,))
@@ -29,9 +29,10 @@ def check_state(state: State, interface: Interface) -> None:
     for draft in filter(None, (state.teacher, state.student)):
         _check_draft(draft, interface)
     _require(state.stage == "survey" or state.teacher is not None)
-    _require(state.stage not in ("evolve", "accumulate") or brood is not None)
+    _require(state.stage != "accumulate" or brood is not None)
     _require(state.stage != "polish" or state.student is not None)
-    _require(ladder is None or bool(ladder.sizes) or state.stage != "shrink")
+    _require(ladder is None or _is(ladder.aim, np.float64, (max(1, ladder.aim.size),)))
+    _require(ladder is None or state.stage != "shrink" or min(ladder.sizes, default=0) > 0)
     _require(state.survey.steps >= 1 and state.round.most_steps >= 1)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from gnpkit.arrays import Ints
 from gnpkit.auto.breeding import Breeder, Brood
+from gnpkit.auto.charting import Chart
 from gnpkit.auto.choosing import Candidate, Judge
 from gnpkit.auto.draft import Draft
 from gnpkit.auto.options import AutoOptions
@@ -15,16 +16,19 @@ from gnpkit.auto.plan import Plan, Round
 from gnpkit.auto.survey import Survey
 from gnpkit.auto.tuner import Tuner
 from gnpkit.engine.seeds import Purpose, episode_seeds
+from gnpkit.training.checkpoint import StoredArray
 from gnpkit.training.method import Search
 
-Stage = Literal["survey", "evolve", "accumulate", "tune", "shrink", "polish", "choose", "done"]
+Stage = Literal["survey", "chart", "evolve", "accumulate", "tune", "shrink", "polish", "choose", "done"]
 
 
 @dataclass(frozen=True)
 class Ladder:
     """Pools of rising size that imitate the teacher."""
 
-    teacher: Candidate  # as it acts best, sampled or greedy; its rules are not kept here
+    aim: StoredArray  # the teacher's validation scores
+    samples: bool  # it does better by sampling its actions
+    lags: int  # how many steps back it looks
     sizes: tuple[int, ...]  # those still to try
     first_seed: int  # of the episodes whose decisions are imitated
     episodes: int
@@ -38,6 +42,7 @@ class State:
     best: Candidate
     survey: Survey = Survey(0.0, False, 1.0)  # noqa: RUF009
     pace: float = 0.0  # steps a second
+    chart: Chart | None = None  # until a pool has been fitted to its plan
     brood: Brood | None = None
     hard_seeds: tuple[int, ...] = ()  # on which a graph that looked perfect failed
     teacher: Draft | None = None  # the large pool
@@ -45,7 +50,8 @@ class State:
     student: Draft | None = None  # the small one
     finalists: tuple[Candidate, ...] = ()
     audited: float = 0.0  # the round's progress when the teacher was last validated
-    graphs_lead: bool = False  # tuning has had its turn in this round, and lost
+    levels: tuple[float, float] = (0.0, 0.0)  # its recent training score, now and then
+    graphs_lead: bool = False  # tuning has had its turn in this round, and was no better
     before: Candidate | None = None  # the result of the round before
 
 
@@ -70,4 +76,5 @@ class Workshop:
         return Random(int(self.random.integers(2**63)))
 
     def validation_episodes(self, share: float) -> int:
+        share *= 2 if self.search.runner.world.compiled else 1  # there, to play is cheaper than to learn
         return min(self.plan.episodes(share * self.plan.steps, 2 * share), 8000)

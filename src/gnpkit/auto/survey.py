@@ -22,7 +22,7 @@ class Survey:
         frames = episodes.trace.frames
         return replace(
             self,
-            steps=max(1.0, float(episodes.steps.mean())),
+            steps=max(1.0, float(episodes.steps.mean()), 0.6 * self.steps),  # a few short ones prove little
             longest=max(self.longest, int(episodes.steps.max())),
             cut_short=self.cut_short or bool((frames[:, STATUS] == TRUNCATED).any()),
             top_reward=max(self.top_reward, float(frames[:, REWARD].max(initial=0))),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnpkit.arrays import Array, Floats, Ints
+from gnpkit.arrays import Floats, Ints
 from gnpkit.auto.draft import Draft
 from gnpkit.auto.options import AutoOptions
 from gnpkit.engine.controller import Controller
@@ -23,6 +23,7 @@ from gnpkit.rules.voting import voting_controller
 
 COMPILED_PASSES, PYTHON_PASSES = 1, 4  # over a batch: where steps are costly, it pays to learn more from each
 CLIP = 0.25  # how far one batch may change the odds of an action
+NETWORK_SMOOTHING = 0.9
 CRITIC_RATE = 0.01
 DAMPING = 20
 JITTER = 0.08  # of an action value's range
@@ -43,9 +44,7 @@ class Tuner:
         self.runner, self.options, self.interface = runner, options, runner.world.interface
         self._passes = COMPILED_PASSES if runner.world.compiled else PYTHON_PASSES
         self._indexed: tuple[tuple[Condition, ...], Index] | None = None
-        self.demonstration: tuple[Draft, Samples, Array] | None = (
-            None  # a teacher, its decisions and their odds
-        )
+        self.demonstration: Trace | None = None  # the decisions that smaller pools are being fitted to
 
     def controller(self, draft: Draft, samples: bool = True) -> Controller:
         if self._indexed is None or self._indexed[0] is not draft.conditions:
@@ -84,9 +83,9 @@ class Tuner:
             return draft, appraisal
         advantages = appraisal.advantages
         if network is not None:
-            network = network.fitted(
-                observations[turns], base[turns] + advantages[turns], self._passes, random
-            )
+            smoothing = NETWORK_SMOOTHING if network.seen else 1.0
+            errors = appraise(trace, draft.critic, base, lesson.discount, smoothing).advantages
+            network = network.fitted(observations[turns], (base + errors)[turns], self._passes, random)
         advantages -= advantages[turns].mean()
         scale = float(np.sqrt(max(advantages[turns].var(), 0.8 * draft.advantage_scale**2)))
         advantages /= scale or 1
@@ -100,7 +99,7 @@ class Tuner:
                 np.float32
             )
         strengths, critic = draft.strengths.copy(), draft.critic.copy()
-        rates = Rates(lesson.rate, 0.0 if network else CRITIC_RATE, lesson.entropy, CLIP)
+        rates = Rates(lesson.rate / self._passes**0.8, 0.0 if network else CRITIC_RATE, lesson.entropy, CLIP)
         arrays = (strengths, live, critic, pace.astype(np.float32))
         for _ in range(self._passes):
             improve(trace, self.interface, random.permutation(turns), appraisal, *arrays, rates)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import floor
 from random import Random
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ class Individual(NamedTuple):
 
 class Decision(NamedTuple):
     observation: list[float]
+    allowed: list[int]
     path: Path
 
 
@@ -56,7 +58,8 @@ class Variation:
             np.ptp(observations, axis=0) < FEW_VALUES
         )
         self._coded = set(np.flatnonzero(whole | (interface.categories > 0)).tolist())
-        self._real = [place for place in self._varying if place not in self._coded]
+        self._whole = (observations == np.rint(observations)).all(axis=0).tolist()
+        self.real = [place for place in self._varying if place not in self._coded]
 
     def judgment(self, at: Sequence[float]) -> Judgment:
         """A random one; its threshold is 0 or else passes through the observation `at`."""
@@ -66,15 +69,24 @@ class Variation:
         if feature in self._coded:
             ordered = not self.interface.categories[feature] and random.random() < 0.3
             return Judgment(ABOVE if ordered else EQUALS, (feature,), threshold=at[feature])
-        count = min(random.choice((1, 1, 2, 2, 3, 4)), self.options.terms, len(self._real))
+        count = min(random.choice((1, 1, 2, 2, 3, 4)), self.options.terms, len(self.real))
         terms = {
-            place: random.gauss(0, 1) / self._spreads[place] for place in random.sample(self._real, count)
+            place: random.gauss(0, 1) / self._spreads[place] for place in random.sample(self.real, count)
         }
         judgment = weighted_sum(terms, self._spreads)[0]
         sums = self._sums(judgment)
         return (
             judgment if random.random() < 0.5 and sums.min() < 0 < sums.max() else self._through(judgment, at)
         )
+
+    def tidied(self, graph: Graph) -> Graph:
+        """With whole thresholds for whole numbers."""
+        nodes = list(graph.nodes)
+        for number, (node,) in enumerate(nodes):
+            if node.judgment and node.judgment.weights == (1,) and self._whole[node.judgment.features[0]]:
+                whole = node.judgment._replace(threshold=float(floor(node.judgment.threshold)))
+                nodes[number] = (node._replace(judgment=whole),)
+        return replace(graph, nodes=tuple(nodes)) if any(self._whole) else graph
 
     def seedling(self) -> Individual:
         """One judgment, and an action for each of its results."""
@@ -83,6 +95,9 @@ class Variation:
         actions = (
             self.random.sample(known, 2) if count == 2 <= len(known) else self.random.choices(known, k=count)
         )
+        if 1 < len(self.interface.roles) <= MAX_BRANCHES:
+            judgment = Judgment(SWITCH, (0,))
+            actions = [self.random.choice(role.action_numbers) for role in self.interface.roles]
         distinct = list(dict.fromkeys(actions))[: self.options.max_nodes - 1]
         links = tuple(1 + distinct.index(action) if action in distinct else 1 for action in actions)
         nodes = [Choice(links, judgment), *(Choice((0,), action=action) for action in distinct)]
@@ -93,6 +108,7 @@ class Variation:
         random, nodes, start = self.random, [node[0] for node in parent.graph.nodes], parent.graph.start
         asked = [(node, result) for node, result in decision.path if nodes[node].judgment is not None]
         taken = nodes[decision.path[-1][0]].action
+        other = random.choice([action for action in decision.allowed if action != taken] or [0])
         node, result = random.choice(asked or decision.path)
         judgment, roll = nodes[node].judgment, random.random()
         if self.interface.learns_values and taken is not None and random.random() < 0.25:
@@ -100,14 +116,14 @@ class Variation:
         if (
             judgment is not None
             and judgment.form == ABOVE
-            and judgment.features[0] in self._real
+            and judgment.features[0] in self.real
             and roll < 0.45
         ):
             nodes[node] = nodes[node]._replace(judgment=self._adjusted(judgment))
         elif (roll := random.random()) < 0.5 or judgment is None:
-            start = self._split(nodes, start, asked, decision.observation, taken)
+            start = self._split(nodes, start, asked, decision.observation, other)
         elif roll < 0.65:
-            _relink(nodes, *asked[-1], self._action_node(nodes, start, taken))
+            _relink(nodes, *asked[-1], _action_node(nodes, start, other))
         elif roll < 0.75:
             new = self.judgment(decision.observation)
             links = nodes[node].links * MAX_BRANCHES
@@ -124,10 +140,10 @@ class Variation:
             replace(parent.graph, start=start, nodes=tuple((node,) for node in nodes)), parent.values
         )
 
-    def _split(self, nodes: list[Choice], start: int, asked: Path, at: list[float], taken: int | None) -> int:
+    def _split(self, nodes: list[Choice], start: int, asked: Path, at: list[float], action: int) -> int:
         """Put a judgment on the path, one result of which leads to another action. Gives the new start."""
         place = len(asked) if self.random.random() < 0.6 else self.random.randint(0, len(asked))
-        judgment, target = self.judgment(at), self._action_node(nodes, start, taken)
+        judgment, target = self.judgment(at), _action_node(nodes, start, action)
         onward = nodes[asked[place - 1][0]].links[asked[place - 1][1]] if place else start
         links = [onward] * self.interface.result_count(judgment)
         links[self.random.randrange(2) if judgment.form == ABOVE else result_of(judgment, at)] = target
@@ -140,16 +156,11 @@ class Variation:
         nodes.append(Choice(tuple(links), judgment))
         return start if place else len(nodes) - 1
 
-    def _action_node(self, nodes: list[Choice], start: int, unlike: int | None) -> int:
-        others = [action for action in range(len(self.interface.actions)) if action != unlike]
-        nodes.append(Choice((start,), action=self.random.choice(others or [0])))
-        return len(nodes) - 1
-
     def _adjusted(self, judgment: Judgment) -> Judgment:
         """With its threshold moved, or turned about a point on it."""
         random, sums, size = self.random, self._sums(judgment), 10 ** self.random.uniform(-1.5, -0.2)
         terms, spread = dict(zip(judgment.features, judgment.weights, strict=True)), float(sums.std())
-        if random.random() < 0.35 or len(self._real) < 2 or self.options.terms < 2 or not spread:
+        if random.random() < 0.35 or len(self.real) < 2 or self.options.terms < 2 or not spread:
             moved = judgment.threshold + size * spread * random.gauss(0, 1)
             return judgment._replace(threshold=rounded(moved, 0.02 * spread))
         terms = {place: weight for place, weight in terms.items() if self._spreads[place]}
@@ -157,7 +168,7 @@ class Variation:
             del terms[random.choice(list(terms))]
         else:
             if len(terms) < self.options.terms and (len(terms) == 1 or random.random() < 0.4):
-                terms.setdefault(random.choice([p for p in self._real if p not in terms] or self._real), 0.0)
+                terms.setdefault(random.choice([p for p in self.real if p not in terms] or self.real), 0.0)
             for place in terms:
                 terms[place] += size * spread / self._spreads[place] * random.gauss(0, 1)
         # The sign stays, so that the links keep their meaning.
@@ -186,6 +197,11 @@ class Variation:
             moved = rounded(value + size * (high - low) * self.random.gauss(0, 1), 0.01 * (high - low))
             row.append(float(min(max(moved, low), high)))
         return (*values[:action], tuple(row), *values[action + 1 :])
+
+
+def _action_node(nodes: list[Choice], start: int, action: int) -> int:
+    nodes.append(Choice((start,), action=action))
+    return len(nodes) - 1
 
 
 def _relink(nodes: list[Choice], node: int, result: int, target: int) -> None:

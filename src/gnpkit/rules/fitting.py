@@ -10,7 +10,9 @@ from gnpkit.engine.jit import fast_kernel, lowest_one
 from gnpkit.judgments import Condition
 from gnpkit.rules.samples import Samples
 
-RIDGE = 0.05  # keeps a strength finite where its action is always or never taken
+# A strength costs its square: a little in any case, and a little for each sample that it acts on.
+# That keeps it finite where its action is always taken, and discourages rules that cancel each other.
+RIDGE, RIDGE_EACH = 0.05, 1e-4
 
 
 class Fit(NamedTuple):
@@ -19,6 +21,7 @@ class Fit(NamedTuple):
     rules: list[tuple[Condition, int]]
     strengths: Floats
     sets: Array
+    ridges: Floats
     actions: Ints
     probabilities: Array
     loss: float
@@ -33,13 +36,12 @@ class Fitter:
     ) -> Fit:
         sets = self.samples.where([condition for condition, _ in rules]) if sets is None else sets
         actions = np.array([action for _, action in rules], np.int64)
+        ridges = RIDGE + RIDGE_EACH * np.bitwise_count(sets).sum(axis=1, dtype=np.float64)
         table = np.zeros((len(rules), self.wanted.shape[1]), np.float32)
         table[np.arange(len(rules)), actions] = strengths
         probabilities = self.samples.probabilities(self.samples.scores(sets, table))
-        loss = (
-            -(self.wanted * np.log(probabilities)).sum(dtype=np.float64) + RIDGE * (strengths @ strengths) / 2
-        )
-        return Fit(rules, strengths, sets, actions, probabilities, float(loss))
+        loss = -(self.wanted * np.log(probabilities)).sum(dtype=np.float64) + ridges @ strengths**2 / 2
+        return Fit(rules, strengths, sets, ridges, actions, probabilities, float(loss))
 
     def improve(self, fit: Fit, steps: int) -> tuple[Fit, Floats]:
         """Newton steps that share one Hessian, whose inverse is returned too."""
@@ -49,11 +51,13 @@ class Fitter:
             fit.sets.T.copy(), fit.actions, fit.probabilities, lists, np.zeros_like(self.wanted[0]), hessian
         )
         full = (hessian + np.tril(hessian, -1).T).astype(np.float64)
-        full[np.diag_indices_from(full)] += RIDGE + 1e-3 * np.diag(full)  # also covers float32's rounding
+        full[np.diag_indices_from(full)] += fit.ridges + 1e-3 * np.diag(
+            full
+        )  # also covers float32's rounding
         inverse: Array = np.linalg.inv(full)
         for _ in range(steps):
             totals = self.samples.totals(fit.sets, self.wanted - fit.probabilities)
-            change = inverse @ (totals[np.arange(len(fit.rules)), fit.actions] - RIDGE * fit.strengths)
+            change = inverse @ (totals[np.arange(len(fit.rules)), fit.actions] - fit.ridges * fit.strengths)
             tries = (np.clip(change * share, -8, 8) for share in (1, 0.4, 0.1, 0.02))
             better = (self.evaluate(fit.rules, fit.strengths + step, fit.sets) for step in tries)
             fit = next((tried for tried in better if tried.loss < fit.loss), fit)

@@ -86,10 +86,10 @@ def propose(
 
 
 def _appeal(question: Question) -> float:
-    # A real number's past mostly repeats its present.
-    return (0.5 if question.judgment.form == ABOVE else 0.9) ** question.lag * 0.95 ** len(
-        question.judgment.features
-    )
+    fading = (
+        0.5 if question.judgment.form == ABOVE else 0.9
+    )  # a real number's past mostly repeats its present
+    return fading**question.lag * 0.9 ** len(question.judgment.features)
 
 
 @inline

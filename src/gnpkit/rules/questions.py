@@ -30,6 +30,8 @@ class Question(NamedTuple):
         if self.judgment.form == SWITCH:
             results = tuple(code for code in range(self.codes) if (code in (first, last)) == inside)
             return Test(self.lag, self.judgment, results)
+        if self.judgment.form == EQUALS and self.codes == 2 and not inside:
+            last, inside = 1 - last, True
         judgment = self.judgment._replace(threshold=self.cuts[last])
         return Test(self.lag, judgment, (int(inside == (judgment.form == EQUALS)),))
 
@@ -69,14 +71,15 @@ def _coded(
     if judgment.form == SWITCH:
         return Question(lag, judgment, (), samples.interface.result_count(judgment)), values.astype(np.int64)
     some = np.sort(values[:: len(values) // 1000 + 1])
-    if len(judgment.features) == 1 and (some == np.rint(some)).all():
+    whole = len(judgment.features) == 1 and (some == np.rint(some)).all()
+    if whole:
         distinct = np.unique(values)
         if len(distinct) <= FEW_VALUES and (len(distinct) == 2 or random.random() < 0.7):
             question = Question(lag, judgment._replace(form=EQUALS), tuple(distinct.tolist()), len(distinct))
             return question, np.searchsorted(distinct, values)
     places = (np.arange(CUTS) + random.random()) / CUTS
     resolution = 0.1 * float(some[len(some) * 3 // 4] - some[len(some) // 4] or some.std())
-    found = {rounded(cut, resolution) for cut in some[(places * len(some)).astype(int)].tolist()}
+    found = {rounded(cut, max(resolution, whole)) for cut in some[(places * len(some)).astype(int)].tolist()}
     cuts = sorted(cut for cut in found | {0.0} if some[0] <= cut < some[-1])
     codes = np.zeros(len(values), np.uint8)
     for cut in cuts:
