@@ -24,7 +24,7 @@ OFFSPRING = 48
 PARENT_SHARE = 6  # offspring for each parent
 FIRST_BROOD = 2  # times the usual offspring
 NOISY = 0.5  # the share of the scores' variance that equal seeds do not cancel
-STRATEGY_BATCHES = 4  # in a generation with the smallest window
+STRATEGY_BATCHES = 3  # in a generation with the smallest window
 PATIENCE = 4  # then the strategy starts again from the champion
 NEWCOMERS = 0.1  # the share of offspring that have no parent
 FAVOUR = 2  # how much more often the better parents breed
@@ -95,6 +95,11 @@ class Breeder:
         misses = 0 if refined in raced.parents[:2] else brood.misses + 1
         goes_on = misses < PATIENCE and _is_noisy(raced.scores)
         return replace(raced, strategy=strategy, misses=misses) if goes_on else raced, watched
+
+    def joined(self, brood: Brood, newcomers: list[Individual], variation: Variation, usual: int) -> Brood:
+        """The brood after a race with graphs from elsewhere."""
+        simplified = dict.fromkeys(self._simplified(newcomer, variation) for newcomer in newcomers)
+        return self._race(brood, list(simplified), usual)
 
     def _improved(
         self, strategy: Strategy, count: int, episodes: int, random: np.random.Generator

@@ -1,5 +1,6 @@
 """The stages that work on graphs: survey, evolve and accumulate."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -12,9 +13,12 @@ from gnpkit.auto.choosing import Candidate, untried
 from gnpkit.auto.draft import Draft, empty_draft
 from gnpkit.auto.network import new_network
 from gnpkit.auto.plan import TEAM
+from gnpkit.auto.pool_stages import values_of
 from gnpkit.auto.state import State, Workshop
+from gnpkit.auto.strategy import MOST_FEATURES
 from gnpkit.auto.survey import survey_of
-from gnpkit.auto.variation import Variation
+from gnpkit.auto.trees import TreeFitter
+from gnpkit.auto.variation import Individual, Variation
 from gnpkit.engine.frame import ACTION
 from gnpkit.engine.results import Trace
 from gnpkit.judgments import Condition
@@ -30,6 +34,7 @@ LEAST_GENERATIONS, FEWEST_EPISODES = 2, 20
 PROOF_EPISODES = 160  # a graph that earns all there is in so many episodes ends the search
 FIRST_GENERATION, LAST_GENERATION = 0.002, 0.02  # what one costs, as a share of the round
 LEAST_WINDOW, COMPILED_WINDOW = 8, 32
+CLOSE = 0.05  # of the lead over random play
 CLONE_RULES = 24
 DENSE_TRUST, SPARSE_TRUST = 0.4, 0.85  # how often the first pool does as the champion did
 SOFTENING = 0.4  # of the strengths of a pool that is adapted
@@ -104,6 +109,14 @@ def evolve(shop: Workshop, state: State) -> tuple[State, Report]:
     brood, watched = shop.breeder.next(state.brood, fresh, window, offspring, shop.dice())
     cost = max(1.0, (runner.steps - steps) / (shop.breeder.episodes - played_before))
     survey = replace(state.survey.after(watched), steps=cost)
+    if (
+        brood.scores.max() == brood.scores.min() == survey.random_score
+    ):  # random play may yet stumble on a reward that no graph has found
+        assert state.teacher is not None
+        scores = runner.play(
+            shop.tuner.controller(state.teacher), shop.fresh_seeds(shop.plan.episodes(0, 0.01))
+        ).scores
+        survey = replace(survey, random_score=max(survey.random_score, float(scores.mean())))
     return _after_generation(shop, replace(state, survey=survey, hard_seeds=()), brood)
 
 
@@ -143,7 +156,7 @@ def _share_of_graphs(shop: Workshop, state: State, scores: Floats) -> float:
         return MOST_SHARE
     if scores.max() >= state.survey.ceiling or shop.search.generation < LEAST_GENERATIONS:
         return CLUELESS_SHARE
-    if not state.survey.sparse:
+    if not state.survey.sparse or scores.mean(axis=1).max() < state.survey.random_score:
         return DENSE_SHARE
     return SPARSE_SHARE if scores.max() > state.survey.random_score else CLUELESS_SHARE
 
@@ -185,6 +198,39 @@ def accumulate_rules(shop: Workshop, state: State) -> tuple[State, Report]:
         pool = Pool(teacher.rules(options.max_rules))
         state = replace(state, finalists=(*state.finalists, untried(pool, champion.values)))
     return state, Report("accumulate", champion.mean, champion.mean, len(teacher.conditions), best.mean)
+
+
+def imitate(shop: Workshop, state: State) -> tuple[State, Report]:
+    """Fit trees to the pool. If the best graph is then about as good, the rest of the round is for graphs."""
+    brood, teacher, judge = state.brood, state.teacher, shop.judge
+    assert brood is not None and teacher is not None
+    controller, count = shop.tuner.controller(teacher), shop.validation_episodes(0.005)
+    played = shop.search.runner.play(
+        controller, shop.fresh_seeds(shop.plan.episodes(6000, 0.01)), record=True
+    )
+    turns = played.trace.acting[:: len(played.trace.acting) // 6000 + 1]
+    samples = Samples(played.trace, turns, shop.tuner.interface, shop.options.order)
+    seen = samples.steps[0][:-1].T
+    variation = Variation(shop.tuner.interface, shop.options, seen, shop.dice())
+    if variation.real:
+        gains = samples.probabilities(
+            2 * samples.scores(samples.where(teacher.conditions), teacher.strengths)
+        )
+        used = Counter(
+            feature for rule in teacher.rules(100) for test in rule[0] for feature in test.judgment.features
+        )
+        features = sorted(sorted(variation.real, key=lambda feature: -used[feature])[:MOST_FEATURES])
+        if trees := TreeFitter(seen, gains, features, shop.options, shop.random).graphs():
+            newcomers = [Individual(tree, values_of(shop, teacher)) for tree in trees]
+            brood = shop.breeder.joined(brood, newcomers, variation, _generation_size(shop, 0)[1])
+    champion = judge.scored(untried(*brood.parents[0]), count)
+    pool = max(judge.play(shop.tuner.controller(teacher, False), count), played.scores, key=np.mean)
+    best = judge.best([judge.scored(state.best, count), champion])
+    margin = CLOSE * (max(best.mean, float(pool.mean())) - state.survey.random_score)
+    state = replace(state, brood=brood, best=best, finalists=(*state.finalists, champion), stage="tune")
+    if margin > 0 and max(best.mean, float(pool.mean())) - champion.mean < margin:
+        state = replace(state, stage="shrink", graphs_lead=True)
+    return state, Report("imitate", champion.mean, champion.mean, champion.length, best.mean)
 
 
 def _cloned(shop: Workshop, state: State, teacher: Draft, trace: Trace, hints: list[Condition]) -> Draft:

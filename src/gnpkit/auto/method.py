@@ -27,6 +27,7 @@ _STAGES = {
     "evolve": graph_stages.evolve,
     "accumulate": graph_stages.accumulate_rules,
     "tune": pool_stages.tune,
+    "imitate": graph_stages.imitate,
     "shrink": shrinking.shrink,
     "polish": pool_stages.polish,
 }
@@ -120,7 +121,7 @@ class Auto(Method[State]):
             state.best,
             state.survey,
             state.pace,
-            state.brood,
+            brood=state.brood,
             teacher=state.teacher,
             before=untried(state.best.program, state.best.values),
         )

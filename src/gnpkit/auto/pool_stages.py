@@ -6,20 +6,19 @@ from math import sqrt
 import numpy as np
 
 from gnpkit.auto.charting import charted, planned
-from gnpkit.auto.choosing import Candidate, lead_of, untried
+from gnpkit.auto.choosing import Candidate, untried
 from gnpkit.auto.draft import Draft
 from gnpkit.auto.state import State, Workshop
 from gnpkit.auto.tuner import Lesson
 from gnpkit.auto.variation import Values
-from gnpkit.graph.genome import Graph
 from gnpkit.rounding import rounded
 from gnpkit.rules.pool import Pool
 from gnpkit.training.method import Report
 
 # Where in a round each stage ends.
 CHARTING_ENDS, GROWTH_ENDS, TUNING_ENDS, POLISH_ENDS = 0.12, 0.6, 0.7, 0.96
-TRIAL_ENDS = 0.35  # if a graph is still close then, the rest goes to evolution
-CLOSE = 0.08  # of the lead over random play
+TRIAL_ENDS = 0.35  # from then on, graphs get another chance as soon as the pool has stopped rising
+RISING = 0.05  # of the lead over random play, between two audits
 AUDIT_EVERY = 0.1
 
 COMPILED_BATCH, PYTHON_BATCH = 10_000, 4000  # steps
@@ -117,12 +116,9 @@ def _audit(shop: Workshop, state: State, teacher: Draft) -> State:
         pool, met = judge.meets(pool, goal, shop.plan.affordable(0.05))
         if met:
             return replace(state, best=pool, stage="shrink")
-    graphs = [finalist for finalist in state.finalists if isinstance(finalist.program, Graph)]
-    if graphs and state.audited >= TRIAL_ENDS:
-        margin = CLOSE * (graphs[0].mean - state.survey.random_score)
-        if max(lead_of(pool.scores, graphs[0].scores, 1), level - graphs[0].mean, level - before) < margin:
-            beaten = lead_of(best.scores, graphs[0].scores, 1) > 2 * margin  # both are, by a chart's pool
-            return replace(state, stage="choose" if beaten else "shrink", graphs_lead=True)
+    rising = level - before > RISING * (level - state.survey.random_score) > 0
+    if state.brood is not None and state.audited >= TRIAL_ENDS and not rising and not state.imitated:
+        return replace(state, stage="imitate", imitated=True)
     return state
 
 
@@ -148,7 +144,11 @@ def finalists(shop: Workshop, state: State) -> list[Candidate]:
     found = [state.best, *state.finalists, *filter(None, [state.before])]
     if state.student is not None:
         found += pools_of(shop, state.student)
-    elif state.teacher is not None and state.stage in ("tune", "shrink") and state.teacher.experience:
+    elif (
+        state.teacher is not None
+        and state.stage in ("tune", "imitate", "shrink")
+        and state.teacher.experience
+    ):
         found += pools_of(shop, state.teacher)
     if state.brood is not None and state.stage in ("evolve", "accumulate"):
         found += [untried(*parent) for parent in state.brood.parents[:4]]

@@ -23,7 +23,7 @@ DECISIONS, DECISIONS_EACH = 60_000, 250  # that a pool is fitted to: at most, an
 EXCHANGES = 1
 SHARPNESS = 2  # what matters of a greedy teacher is its best action
 DOUBT = 0.5  # the standard errors by which a pool may trail the teacher
-POLISH_GAIN = 2.0  # and what polishing is expected to win back, in doublings of size
+POLISH_GAIN = 1.0  # and what polishing is expected to win back, in doublings of size
 
 
 def shrink(shop: Workshop, state: State) -> tuple[State, Report]:

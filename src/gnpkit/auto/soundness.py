@@ -29,7 +29,7 @@ def check_state(state: State, interface: Interface) -> None:
     for draft in filter(None, (state.teacher, state.student)):
         _check_draft(draft, interface)
     _require(state.stage == "survey" or state.teacher is not None)
-    _require(state.stage != "accumulate" or brood is not None)
+    _require(state.stage not in ("accumulate", "imitate") or brood is not None)
     _require(state.stage != "polish" or state.student is not None)
     _require(ladder is None or _is(ladder.aim, np.float64, (max(1, ladder.aim.size),)))
     _require(ladder is None or state.stage != "shrink" or min(ladder.sizes, default=0) > 0)

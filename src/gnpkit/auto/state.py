@@ -19,7 +19,9 @@ from gnpkit.engine.seeds import Purpose, episode_seeds
 from gnpkit.training.checkpoint import StoredArray
 from gnpkit.training.method import Search
 
-Stage = Literal["survey", "chart", "evolve", "accumulate", "tune", "shrink", "polish", "choose", "done"]
+Stage = Literal[
+    "survey", "chart", "evolve", "accumulate", "tune", "imitate", "shrink", "polish", "choose", "done"
+]
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class State:
     finalists: tuple[Candidate, ...] = ()
     audited: float = 0.0  # the round's progress when the teacher was last validated
     levels: tuple[float, float] = (0.0, 0.0)  # its recent training score, now and then
+    imitated: bool = False  # graphs have been fitted to it in this round
     graphs_lead: bool = False  # tuning has had its turn in this round, and was no better
     before: Candidate | None = None  # the result of the round before
 

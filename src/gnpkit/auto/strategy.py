@@ -10,7 +10,7 @@ import numpy as np
 
 from gnpkit.arrays import Floats
 from gnpkit.auto.variation import Individual
-from gnpkit.graph.genome import Graph
+from gnpkit.graph.genome import Choice, Graph
 from gnpkit.judgments import ABOVE, Judgment
 from gnpkit.rounding import rounded, weighted_sum
 from gnpkit.training.checkpoint import StoredArray
@@ -56,9 +56,9 @@ class Strategy:
         graph, values = self.template.graph, list(self.template.values)
         nodes, width = list(graph.nodes), len(self.features) + 1
         for place, node in enumerate(self.nodes):
-            judgment = self._judgment(numbers[place * width : (place + 1) * width].tolist(), terms)
-            choice = nodes[node][0]._replace(judgment=judgment[0])
-            nodes[node] = (choice._replace(links=choice.links[::-1]) if judgment[1] else choice,)
+            part, links = numbers[place * width : (place + 1) * width], nodes[node][0].links
+            judgment, turned = judgment_from(part, self.features, self.moments, terms)
+            nodes[node] = (Choice(links[::-1] if turned else links, judgment),)
         shares = numbers[len(self.nodes) * width :].reshape(len(self.actions), len(values[0]))
         for action, row in zip(self.actions, shares, strict=True):
             low, high = (bound[action] for bound in interface.value_bounds)
@@ -66,15 +66,18 @@ class Strategy:
             values[action] = tuple(np.clip(exact, low, high).tolist())
         return Individual(replace(graph, nodes=tuple(nodes)), tuple(values))
 
-    def _judgment(self, numbers: list[float], terms: int) -> tuple[Judgment, bool]:
-        """The judgment, and whether it had to be turned round for its first weight to be 1."""
-        (*weights, bias), (centres, spreads) = numbers, self.moments.tolist()
-        kept = sorted(range(len(weights)), key=lambda place: -abs(weights[place]))[:terms]
-        judgment, factor = weighted_sum({place: weights[place] / spreads[place] for place in kept}, spreads)
-        middle = sum(centres[place] * weight for place, weight in zip(*judgment[1:3], strict=True))
-        threshold = rounded(middle + bias * factor, 0.02 * spreads[judgment.features[0]])
-        features = tuple(self.features[place] for place in judgment.features)
-        return judgment._replace(features=features, threshold=threshold), factor < 0
+
+def judgment_from(
+    numbers: Floats, features: tuple[int, ...], moments: Floats, terms: int
+) -> tuple[Judgment, bool]:
+    """From weights of standardised features and a threshold. And whether it was turned round."""
+    (*weights, bias), (centres, spreads) = numbers.tolist(), moments.tolist()
+    kept = sorted(range(len(weights)), key=lambda place: -abs(weights[place]))[:terms]
+    judgment, factor = weighted_sum({place: weights[place] / spreads[place] for place in kept}, spreads)
+    middle = sum(centres[place] * weight for place, weight in zip(*judgment[1:3], strict=True))
+    threshold = rounded(middle + bias * factor, 0.02 * spreads[judgment.features[0]])
+    named = tuple(features[place] for place in judgment.features)
+    return judgment._replace(features=named, threshold=threshold), factor < 0
 
 
 def strategy_for(
