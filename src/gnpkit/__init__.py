@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gnpkit.policy.shrinking import shrink as shrink
     from gnpkit.reporting.replay import replay as replay
     from gnpkit.reporting.report import report as report
+    from gnpkit.training.adapt import adapt as adapt
     from gnpkit.training.result import Result as Result
     from gnpkit.training.train import resume as resume
     from gnpkit.training.train import train as train
@@ -34,6 +35,7 @@ _HOMES = {
     "Policy": "policy.policy",
     "Result": "training.result",
     "WorldError": "errors",
+    "adapt": "training.adapt",
     "check": "worlds.checkup",
     "compare": "experiments.comparing",
     "evaluate": "evaluation",

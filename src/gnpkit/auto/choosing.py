@@ -93,11 +93,29 @@ class Judge:
         for candidate in sorted(candidates, key=lambda candidate: (candidate.length, -candidate.mean)):
             if candidate is leader:
                 break
-            if len(candidate.scores):
-                saving = self.price(leader.scores) * log2(max(leader.length, 1) / max(candidate.length, 1))
-                if lead_of(leader.scores, candidate.scores, doubt) <= saving:
-                    return candidate
+            if len(candidate.scores) and lead_of(leader.scores, candidate.scores, doubt) <= self._saving(
+                leader, candidate
+            ):
+                return candidate
         return leader
+
+    def winner(self, running: list[Candidate], count: int) -> Candidate | None:
+        """The best by a race in which three at most play all `count` episodes; None if none can play."""
+        for episodes in count // 8, count // 3, count:
+            if episodes > 0 and self._plan.steps_left() > 0:
+                running = [self.scored(one, episodes) for one in running]
+                leader = max(running, key=lambda one: one.mean)
+                close = (
+                    one
+                    for one in running
+                    if lead_of(leader.scores, one.scores, 2.5) <= self._saving(leader, one)
+                )
+                running = sorted(close, key=lambda one: -one.mean - self._saving(leader, one))
+                running = running[:3] if episodes >= 8 else running
+        return self.best(running, 0.5) if len(running[0].scores) else None
+
+    def _saving(self, leader: Candidate, other: Candidate) -> float:
+        return self.price(leader.scores) * max(log2(max(leader.length, 1) / max(other.length, 1)), 0)
 
     def meets(self, candidate: Candidate, target: float, most: int) -> tuple[Candidate, bool]:
         """Play only as many episodes as it takes to tell."""

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from gnpkit.auto import graph_stages, pool_stages, shrinking
@@ -21,6 +20,8 @@ from gnpkit.training.method import Budget, Method, Report, Search
 
 COMPILED_STEPS, PYTHON_STEPS = 20_000_000, 2_000_000
 FIRST_ROUND, LATER_ROUNDS = 5, 3  # times the default budget; times the round before
+ADAPTING = 4  # a policy that only adapts gets this many times less
+CHOICE_SHARE = 0.04
 _STAGES = {
     "survey": graph_stages.survey,
     "chart": pool_stages.chart,
@@ -44,7 +45,7 @@ class Auto(Method[State]):
         self._libraries = ThreadpoolController()
 
     def default_budget(self) -> Budget:
-        return Budget(steps=self._default_steps)
+        return Budget(steps=self._default_steps // (1 if self.search.origin is None else ADAPTING))
 
     def warm_up(self) -> None:
         rehearse(self._breeder, self._tuner)
@@ -68,11 +69,9 @@ class Auto(Method[State]):
             after, report = stage(shop, state)
         if after.stage != "done" and search.generation + 1 == search.budget.generations:
             after = replace(after, stage="done")
-        if report.stage != "shrink":
-            pace = (self.runner.steps - steps) / max(search.clock() - seconds, 1e-6)
-            after = replace(
-                after, pace=pace if not state.pace else 1 / (0.7 / state.pace + 0.3 / max(pace, 1))
-            )
+        if report.stage not in ("shrink", "imitate"):  # these mostly think
+            pace = max((self.runner.steps - steps) / max(search.clock() - seconds, 1e-6), 1)
+            after = replace(after, pace=1 / (0.7 / state.pace + 0.3 / pace) if state.pace else pace)
         return after, report
 
     def _workshop(self, state: State) -> Workshop:
@@ -86,22 +85,17 @@ class Auto(Method[State]):
         """Race the finalists on episodes that none has met, which are also the first of the next round."""
         judge = Judge(shop.plan, state.round.number + 1, state.survey)
         finalists = pool_stages.finalists(shop, state)
-        steps = min(0.04 * shop.plan.steps, 0.9 * shop.plan.steps_left())
+        steps = min(CHOICE_SHARE * shop.plan.steps, 0.9 * shop.plan.steps_left())
         count = min(int(steps / state.survey.steps / min(len(finalists), 3)), 20_000)
-        running = [untried(finalist.program, finalist.values) for finalist in finalists]
-        for episodes in count // 8, count // 3, count:
-            if episodes and self.runner.steps + 1 < (self.search.budget.steps or np.inf):
-                running = [judge.scored(one, episodes) for one in running]
-                leader = max(running, key=lambda one: one.mean)
-                reach = 4 * judge.price(leader.scores)
-                close = [one for one in running if lead_of(leader.scores, one.scores, 2.5) <= reach]
-                running = sorted(close, key=lambda one: -one.mean)[: 3 if episodes >= 8 else None]
-        best = judge.best(running, 0.5) if len(running[0].scores) else state.best
-        report = Report("choose", best.mean, best.mean, best.program.size, best.mean)
-        if not len(best.scores):
-            report = Report("choose", np.nan, np.nan, best.program.size)
+        best = judge.winner([untried(one.program, one.values) for one in finalists], count) or state.best
         ended = replace(state, best=best, stage="done")
-        if not self._has_another_round(state) or not len(best.scores):
+        if not len(best.scores):  # the budget was too small to validate anything
+            trained = (
+                state.survey.random_score if state.brood is None else float(state.brood.scores[0].mean())
+            )
+            return ended, Report("choose", trained, trained, best.program.size)
+        report = Report("choose", best.mean, best.mean, best.program.size, best.mean)
+        if not self._has_another_round(state):
             return ended, report
         gained = state.before is None or lead_of(best.scores, judge.scored(state.before, count).scores, 1) > 0
         return (self.extended(ended) if gained else ended), report
@@ -130,7 +124,9 @@ class Auto(Method[State]):
         return state.stage == "done"
 
     def policy(self, state: State) -> Policy:
-        return self._workshop(state).judge.policy(state.best)
+        bounds = {name: getattr(self.options, name) for name in ("max_rules", "max_nodes", "order", "terms")}
+        settings = {**bounds, "deterministic": self.search.settings.deterministic}
+        return replace(self._workshop(state).judge.policy(state.best), settings=settings)
 
     def check(self, state: State) -> None:
         check_state(state, self.world.interface)

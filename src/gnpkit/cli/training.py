@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -35,7 +35,13 @@ Out = Annotated[
     Path | None, typer.Option(metavar="RUN", help="A new folder for the run.  [default: in runs/]")
 ]
 NoCompiled = Annotated[bool, typer.Option("--no-compiled", help="Step the real environment, not its twin.")]
+Target = Annotated[float | None, typer.Option(help="Stop at this validation score.")]
+Guards = Annotated[
+    list[str] | None, typer.Option(metavar="RULE", help="Such as 'never forward when ahead is hole'.")
+]
+Config = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Settings; options win.")]
 
+NOT_SETTINGS = {"out", "config", "workers", "cluster", "callback", "progress", "world_settings", "policy"}
 SHOWN_LINES = 14
 
 
@@ -47,25 +53,21 @@ def train(
     seconds: Seconds = None,
     steps: Steps = None,
     generations: Generations = None,
-    target: Annotated[float | None, typer.Option(help="Stop at this validation score.")] = None,
+    target: Target = None,
     max_rules: Annotated[
         int | None, typer.Option(help="The most rules in the result.  [default: 500]")
     ] = None,
     deterministic: Annotated[bool, typer.Option("--deterministic", help="Never sample actions.")] = False,
-    guard: Annotated[
-        list[str] | None, typer.Option(metavar="RULE", help="Such as 'never forward when ahead is hole'.")
-    ] = None,
+    guard: Guards = None,
     no_compiled: NoCompiled = False,
     workers: Workers = None,
     cluster: Cluster = None,
-    config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Settings; options win.")] = None,
+    config: Config = None,
     assignments: Assignments = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
     """Evolve a controller for a world."""
-    from gnpkit.training.settings import merged, parse_assignments
-
     options = {
         "method": method,
         "seed": seed,
@@ -78,30 +80,57 @@ def train(
         "guards": guard or None,
         "compiled": False if no_compiled else None,
     }
-    settings = merged(parse_assignments(assignments or ()), options)
-    of_world = settings.pop("world", None)
-    for name in settings.keys() & {
-        "out",
-        "config",
-        "workers",
-        "cluster",
-        "callback",
-        "progress",
-        "world_settings",
-    }:
-        raise gnpkit.InputError(f"{name!r} is not a setting; see `gnpkit train --help`")
+    keywords = _keywords(assignments, options)
     with _run_folder(out, world) as folder:
-        result = gnpkit.train(
-            world,
-            out=folder,
-            config=config,
-            workers=workers,
-            cluster=cluster,
-            progress=True,
-            world_settings=of_world,
-            **settings,
+        result = gnpkit.train(world, out=folder, config=config, workers=workers, cluster=cluster, **keywords)
+    _print_result(result, as_json)
+
+
+@app.command()
+def adapt(
+    policy: PolicyPath,
+    world: OtherWorld = None,
+    seed: Seed = None,
+    seconds: Seconds = None,
+    steps: Steps = None,
+    generations: Generations = None,
+    target: Target = None,
+    max_rules: Annotated[int | None, typer.Option(help="The most rules in the result.")] = None,
+    guard: Guards = None,
+    no_compiled: NoCompiled = False,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Let a policy go on learning in a changed world. The result never validates worse."""
+    options = {
+        "seed": seed,
+        "seconds": seconds,
+        "steps": steps,
+        "generations": generations,
+        "target": target,
+        "max_rules": max_rules,
+        "guards": guard or None,
+        "compiled": False if no_compiled else None,
+    }
+    origin, keywords = gnpkit.load(policy), _keywords(assignments, options)
+    with _run_folder(out, world or origin.world.name) as folder:
+        result = gnpkit.adapt(
+            origin, world, out=folder, config=config, workers=workers, cluster=cluster, **keywords
         )
     _print_result(result, as_json)
+
+
+def _keywords(assignments: list[str] | None, options: dict[str, Any]) -> dict[str, Any]:
+    from gnpkit.training.settings import merged, parse_assignments
+
+    settings = merged(parse_assignments(assignments or ()), options)
+    for name in settings.keys() & NOT_SETTINGS:
+        raise gnpkit.InputError(f"{name!r} is not a setting; see `gnpkit train --help`")
+    return {"world_settings": settings.pop("world", None), "progress": True, **settings}
 
 
 @app.command()
@@ -185,6 +214,8 @@ def _print_result(result: "Result", as_json: bool) -> None:
         " --world " + shlex.quote(result.policy.world.name) if result.policy.world.source == "code" else ""
     )
     print(*shown, "", sep="\n")
+    if result.before is not None:
+        print(f"Before adapting {result.before:.5g}")
     print(f"Unseen score {result.evaluation}")
     print(f"Searched {result.steps:,} steps in {result.search_seconds:.1f} s; saved in {result.out}")
     for remark in result.remarks:

@@ -27,6 +27,7 @@ class Display:
         self._task = self._bar.add_task("", total=None, facts="")
         self._first: tuple[float, float] | None = None
         self._best = -float("inf")
+        self._validated: float | None = None
         self._next_line = 0.0
 
     def __enter__(self) -> Self:
@@ -48,8 +49,10 @@ class Display:
             return
         row, now, spent = generation.row, time.perf_counter(), generation.spent
         self._first = self._first or (now, spent)
-        self._best = max(self._best, row["best"]) if row["validation"] is None else row["validation"]
-        facts = f"best {self._best:.5g}  size {row['size']}"
+        self._validated = self._validated if row["validation"] is None else row["validation"]
+        self._best = max(self._best, row["best"])
+        # A training score can be lucky, so a validated one replaces it as soon as there is one.
+        facts = f"best {self._best if self._validated is None else self._validated:.5g}  size {row['size']}"
         if spent > self._first[1]:
             left = max(0.0, 1 - spent) * (now - self._first[0]) / (spent - self._first[1])
             facts += f"  {left // 60:.0f}:{left % 60 // 1:02.0f} left"

@@ -38,6 +38,7 @@ class _StoredResult(Options):
     search_seconds: float
     versions: dict[str, str]
     remarks: tuple[str, ...]
+    before: float | None = None
 
 
 class RunFolder:

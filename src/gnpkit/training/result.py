@@ -7,9 +7,8 @@ from typing import Any
 from gnpkit.evaluation import Evaluation
 from gnpkit.policy.policy import Policy
 
-Row = dict[
-    str, Any
-]  # generation, stage, seconds, steps, best, mean, validation, size, and a method's details
+# The keys: generation, stage, seconds, steps, best, mean, validation, size, and a method's details.
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,6 +22,7 @@ class Result:
     versions: dict[str, str]
     remarks: tuple[str, ...] = ()
     out: Path | None = None
+    before: float | None = None  # after `adapt`: the old policy's mean on the same episodes
 
     @property
     def mean(self) -> float:
@@ -39,6 +39,7 @@ class Result:
             "generations": len(self.log),
             "remarks": list(self.remarks),
             "out": None if self.out is None else str(self.out),
+            **({} if self.before is None else {"before": self.before}),
         }
 
     def _repr_html_(self) -> str:

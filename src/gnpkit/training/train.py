@@ -9,12 +9,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-import numpy as np
-
 from gnpkit.engine.runner import Runner
-from gnpkit.engine.seeds import Purpose, episode_seeds
 from gnpkit.errors import InputError
-from gnpkit.evaluation import Evaluation
 from gnpkit.files import PathLike
 from gnpkit.policy.file import load
 from gnpkit.policy.policy import Policy
@@ -24,14 +20,13 @@ from gnpkit.training.loop import Callback, Loop, terminate_as_interrupt
 from gnpkit.training.method import Budget, Method, Search
 from gnpkit.training.presets import PRESETS
 from gnpkit.training.result import Result
+from gnpkit.training.scoring import unseen_score, validates_better
 from gnpkit.training.settings import RunSettings, Settings, merged, read_toml, settings_from
 from gnpkit.training.variant import settings_or_variant
 from gnpkit.worlds.base import World
 from gnpkit.worlds.difference import difference
 from gnpkit.worlds.resolve import open_world, reopen_world
 
-TEST_EPISODES = 1000
-LEAST_TEST_EPISODES = 20
 _CHANGEABLE = ("target", "test_episodes", "step_timeout", "checkpoint_seconds")  # as well as the budget
 
 
@@ -129,8 +124,9 @@ def resume(
         stack.enter_context(folder.locked())
         stored = merged(folder.read_settings(), settings)
         checked = settings_from(merged(stored, functions))
-        opened = reopen_world(folder.read_world(), world, checked.run.world, compiled=checked.run.compiled)
         origin = load(folder.origin) if folder.origin.exists() else None
+        run, seen = checked.run, None if origin is None else origin.interface
+        opened = reopen_world(folder.read_world(), world, run.world, compiled=run.compiled, interface=seen)
         method = open_method(opened, checked, resources, stack, origin)
         latest = _latest(folder, method, stored)
         log = folder.read_log(latest.progress.generation) if latest.progress.generation else []
@@ -209,7 +205,15 @@ def _complete(loop: Loop, settings: Settings, resources: Resources) -> Result:
         policy = loop.run([display.update, *filter(None, [settings.callback, resources.callback])])
         display.announce("scoring on unseen episodes")
         progress = loop.latest.progress
-        evaluation = _test(policy, method)
+        origin, remarks = method.search.origin, method.world.remarks
+        if origin is not None:
+            origin = replace(origin, guards=method.runner.guards)
+            if policy.program == origin.program or not validates_better(policy, origin, method):
+                policy, remarks = origin, (*remarks, "nothing validated better, so the policy is unchanged")
+                if loop.folder is not None:
+                    policy.save(loop.folder.policy)
+        evaluation = unseen_score(policy, method)
+        before = None if origin is None else unseen_score(origin, method, evaluation.episodes).mean
     versions = {name: version(name) for name in ("gnpkit", "numpy", "numba", "gymnasium")}
     result = Result(
         policy,
@@ -219,27 +223,10 @@ def _complete(loop: Loop, settings: Settings, resources: Resources) -> Result:
         loop.log,
         settings.plain(),
         {**versions, "python": platform.python_version()},
-        method.world.remarks,
+        remarks,
         None if loop.folder is None else loop.folder.path,
+        before,
     )
     if loop.folder is not None:
         loop.folder.write_result(result)
     return result
-
-
-def _test(policy: Policy, method: Method[Any]) -> Evaluation:
-    """Score on unseen episodes: in a costly world, only as many as cost a fifth of the search."""
-    run, runner, world = method.search.settings, method.runner, method.world.for_scoring()
-    affordable, count = runner.steps // 5, run.test_episodes or TEST_EPISODES
-    with ExitStack() as stack:
-        if world is not method.world:
-            runner = stack.enter_context(
-                Runner(world, 1, guards=runner.guards, step_timeout=run.step_timeout)
-            )
-            affordable = 100_000
-        seeds = episode_seeds(Purpose.TEST, 0, count)
-        first = runner.play(policy.controller, seeds[:LEAST_TEST_EPISODES])
-        if run.test_episodes is None and not world.compiled:
-            count = min(count, int(affordable / max(first.steps.mean(), 1)) // 10 * 10)
-        rest = runner.play(policy.controller, seeds[LEAST_TEST_EPISODES:count])
-    return Evaluation(np.concatenate([first.scores, rest.scores]))
