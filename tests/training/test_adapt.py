@@ -28,7 +28,7 @@ def test_with_too_little_budget_the_old_policy_comes_back(trained):
 
 @pytest.mark.parametrize("method", ["gnp", "sarsa", "gnp-ura"])
 def test_a_published_policy_adapts(method):
-    small = {} if method == "sarsa" else {"population": 20, "elites": 2, "crossover_count": 8}
+    small = {} if method == "sarsa" else {"population": 20}
     origin = gnpkit.train("tileworld", method=method, generations=2, test_episodes=1, **small).policy
     result = gnpkit.adapt(origin, **({"generations": 5} if method == "gnp-ura" else {"steps": 400_000}))
     assert result.settings["method"] == ("gnp-ura" if method == "gnp-ura" else "auto")

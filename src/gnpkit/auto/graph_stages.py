@@ -37,7 +37,7 @@ LEAST_WINDOW, COMPILED_WINDOW = 8, 32
 CLOSE = 0.05  # of the lead over random play
 CLONE_RULES = 24
 DENSE_TRUST, SPARSE_TRUST = 0.4, 0.85  # how often the first pool does as the champion did
-SOFTENING = 0.4  # of the strengths of a pool that is adapted
+LEAST_KEPT, MOST_KEPT = 0.15, 0.6  # of an adapted pool's strengths, by how well it still does
 
 
 def survey(shop: Workshop, state: State) -> tuple[State, Report]:
@@ -60,26 +60,32 @@ def survey(shop: Workshop, state: State) -> tuple[State, Report]:
     teacher = replace(blank, network=network).with_conditions(first)
     state = replace(state, teacher=teacher, stage="tune")
     report = Report("survey", float(played.scores.max()), float(played.scores.mean()), 0)
-    if search.origin is not None:
-        state = _from_origin(shop, state)
-    if "chart" in shop.options.stages and (chart := chart_for(search.runner.world)):
-        return replace(state, stage="chart", chart=chart), report
-    if search.origin is None and "evolve" in shop.options.stages:
+    if "chart" in shop.options.stages:
+        state = replace(state, chart=chart_for(search.runner.world))
+    if search.origin is not None or state.chart is not None:
+        return replace(state, stage="chart" if search.origin is None else "inherit"), report
+    if "evolve" in shop.options.stages:
         return _first_generation(replace(shop, plan=plan), state, played.trace)
     return state, report
 
 
-def _from_origin(shop: Workshop, state: State) -> State:
+def inherit(shop: Workshop, state: State) -> tuple[State, Report]:
     """Start from a saved policy, made less sure of itself so that it can try other ways."""
     origin, teacher = shop.search.origin, state.teacher
     assert origin is not None and teacher is not None
-    best = shop.judge.scored(state.best, shop.validation_episodes(0.01))
+    best = shop.judge.scored(state.best, shop.validation_episodes(0.005))
     if isinstance(origin.program, Pool) and origin.program.matching == "sum":
-        rules = [rule._replace(strength=rule.strength * SOFTENING) for rule in origin.program.rules]
-        return replace(state, best=best, teacher=teacher.with_rules(rules, False), stage="tune")
-    seeds = shop.fresh_seeds(shop.plan.episodes(10_000, 0.02))
-    trace = shop.search.runner.play(origin.controller, seeds, record=True).trace
-    return replace(state, best=best, teacher=_cloned(shop, state, teacher, trace, []), stage="tune")
+        skill = (best.mean - state.survey.random_score) / (float(best.scores.std()) or 1e-9)
+        kept = min(max(skill / 2, LEAST_KEPT), MOST_KEPT)
+        rules = [rule._replace(strength=rule.strength * kept) for rule in origin.program.rules]
+        teacher = teacher.with_rules(rules, False)
+    else:
+        seeds = shop.fresh_seeds(shop.plan.episodes(10_000, 0.02))
+        played = shop.search.runner.play(origin.controller, seeds, record=True)
+        if played.scores.mean() > state.survey.random_score:
+            teacher = _cloned(shop, state, teacher, played.trace, [])
+    state = replace(state, best=best, teacher=teacher, stage="tune" if state.chart is None else "chart")
+    return state, Report("inherit", best.mean, best.mean, origin.size, best.mean)
 
 
 def _first_generation(shop: Workshop, state: State, random_play: Trace) -> tuple[State, Report]:

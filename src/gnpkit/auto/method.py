@@ -24,6 +24,7 @@ ADAPTING = 4  # a policy that only adapts gets this many times less
 CHOICE_SHARE = 0.04
 _STAGES = {
     "survey": graph_stages.survey,
+    "inherit": graph_stages.inherit,
     "chart": pool_stages.chart,
     "evolve": graph_stages.evolve,
     "accumulate": graph_stages.accumulate_rules,

@@ -5,10 +5,11 @@ from math import sqrt
 
 import numpy as np
 
+from gnpkit.arrays import Floats
 from gnpkit.auto.charting import charted, planned
 from gnpkit.auto.choosing import Candidate, untried
 from gnpkit.auto.draft import Draft
-from gnpkit.auto.state import State, Workshop
+from gnpkit.auto.state import Peak, State, Workshop
 from gnpkit.auto.tuner import Lesson
 from gnpkit.auto.variation import Values
 from gnpkit.rounding import rounded
@@ -20,6 +21,7 @@ CHARTING_ENDS, GROWTH_ENDS, TUNING_ENDS, POLISH_ENDS = 0.12, 0.6, 0.7, 0.96
 TRIAL_ENDS = 0.35  # from then on, graphs get another chance as soon as the pool has stopped rising
 RISING = 0.05  # of the lead over random play, between two audits
 AUDIT_EVERY = 0.1
+COLLAPSE = 0.25  # of the lead over random play
 
 COMPILED_BATCH, PYTHON_BATCH = 10_000, 4000  # steps
 RATE, RATE_DECAY, POLISH_RATE = 0.15, 1e6, 0.5
@@ -53,6 +55,7 @@ def tune(shop: Workshop, state: State) -> tuple[State, Report]:
     steps = max(_batch_steps(shop), grows * min(learned / 15, 100_000))
     left = min(1.0, 0.15 + 1.5 * max(1 - progress / TUNING_ENDS, 0))
     rate = RATE * left / sqrt(1 + learned / RATE_DECAY) if learned else 0.0  # the critic learns first
+    rate *= 1 if state.peak is None else state.peak.caution
     entropy = LAST_ENTROPY + (FIRST_ENTROPY - LAST_ENTROPY) * left / sqrt(1 + learned / ENTROPY_DECAY)
     seeds = shop.fresh_seeds(shop.plan.episodes(steps, 0.025))
     lesson = Lesson(rate, entropy, _discount(shop, state))
@@ -64,6 +67,7 @@ def tune(shop: Workshop, state: State) -> tuple[State, Report]:
     mean, (level, before) = float(episodes.scores.mean()), state.levels
     levels = (0.7 * level + 0.3 * mean, before) if learned else (mean, mean)
     state = replace(state, teacher=teacher, levels=levels, survey=state.survey.after(episodes))
+    state = _steadied(state, teacher, episodes.scores)
     report, progress = Report("tune", mean, mean, len(teacher.conditions)), shop.plan.progress()
     if progress >= TUNING_ENDS:
         return replace(state, stage="shrink"), report
@@ -72,6 +76,18 @@ def tune(shop: Workshop, state: State) -> tuple[State, Report]:
         state = _audit(shop, state, teacher)
         report = report._replace(validation=state.best.mean)
     return state, report
+
+
+def _steadied(state: State, teacher: Draft, scores: Floats) -> State:
+    """Back at the peak, and with smaller steps, if much of the lead over random play is gone."""
+    peak, level = state.peak, state.levels[0]
+    if peak is None or level >= peak.level or peak.level <= state.survey.random_score:
+        return replace(state, peak=Peak(teacher, level, 1 if peak is None else peak.caution))
+    noise = float(scores.std()) / sqrt(len(scores)) if len(scores) >= 8 else np.inf
+    if peak.level - level > max(COLLAPSE * (peak.level - state.survey.random_score), 4 * noise):
+        eased = Peak(peak.teacher, (peak.level + level) / 2, max(peak.caution / 2, 0.1))
+        return replace(state, teacher=peak.teacher, peak=eased, levels=(eased.level, state.levels[1]))
+    return state
 
 
 def _batch_steps(shop: Workshop) -> float:

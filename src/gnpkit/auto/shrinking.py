@@ -106,7 +106,7 @@ def _imitation(shop: Workshop, teacher: Draft, ladder: Ladder, size: int) -> tup
 def _ended(shop: Workshop, state: State, pool: Candidate) -> State:
     assert state.teacher is not None and isinstance(pool.program, Pool)
     shop.tuner.demonstration = None
-    after = replace(state, chart=None, ladder=None, finalists=(*state.finalists, pool))
+    after = replace(state, chart=None, ladder=None, peak=None, finalists=(*state.finalists, pool))
     if state.chart is not None or state.graphs_lead:
         return replace(after, stage="evolve" if "evolve" in shop.options.stages else "tune")
     student = state.teacher.with_rules(pool.program.rules, True)

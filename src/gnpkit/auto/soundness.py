@@ -35,7 +35,7 @@ def check_state(state: State, interface: Interface) -> None:
         _check_strategy(brood.strategy, interface)
     if state.chart is not None:
         _check_chart(state.chart, interface)
-    for draft in filter(None, (state.teacher, state.student)):
+    for draft in filter(None, (state.teacher, state.student, state.peak.teacher if state.peak else None)):
         _check_draft(draft, interface)
     _require(state.stage == "survey" or state.teacher is not None)
     _require(state.stage not in ("accumulate", "imitate") or brood is not None)

@@ -20,7 +20,17 @@ from gnpkit.training.checkpoint import StoredArray
 from gnpkit.training.method import Search
 
 Stage = Literal[
-    "survey", "chart", "evolve", "accumulate", "tune", "imitate", "shrink", "polish", "choose", "done"
+    "survey",
+    "inherit",
+    "chart",
+    "evolve",
+    "accumulate",
+    "tune",
+    "imitate",
+    "shrink",
+    "polish",
+    "choose",
+    "done",
 ]
 
 
@@ -38,6 +48,15 @@ class Ladder:
 
 
 @dataclass(frozen=True)
+class Peak:
+    """The teacher when it trained best, to go back to if it collapses."""
+
+    teacher: Draft
+    level: float
+    caution: float = 1.0  # a factor on the rate, halved by each collapse
+
+
+@dataclass(frozen=True)
 class State:
     stage: Stage
     round: Round
@@ -48,6 +67,7 @@ class State:
     brood: Brood | None = None
     hard_seeds: tuple[int, ...] = ()  # on which a graph that looked perfect failed
     teacher: Draft | None = None  # the large pool
+    peak: Peak | None = None
     ladder: Ladder | None = None
     student: Draft | None = None  # the small one
     finalists: tuple[Candidate, ...] = ()

@@ -57,7 +57,8 @@ class Distiller:
         """The most important first."""
         order = np.argsort(-self.fitter.importance(fit), kind="stable").tolist()
         strengths = np.clip(fit.strengths, -MAX_STRENGTH, MAX_STRENGTH).round(2).tolist()
-        return tuple(Rule(fit.rules[place][0], fit.rules[place][1], strengths[place]) for place in order if strengths[place])
+        rules = [Rule(when, then, by) for (when, then), by in zip(fit.rules, strengths, strict=True)]
+        return tuple(rules[place] for place in order if strengths[place])
 
     def _exchange(self, fit: Fit, size: int) -> Fit:
         wanted = size - len(fit.rules) + max(8, size // 2)

@@ -125,8 +125,10 @@ def resume(
         stored = merged(folder.read_settings(), settings)
         checked = settings_from(merged(stored, functions))
         origin = load(folder.origin) if folder.origin.exists() else None
-        run, seen = checked.run, None if origin is None else origin.interface
-        opened = reopen_world(folder.read_world(), world, run.world, compiled=run.compiled, interface=seen)
+        seen, compiled = None if origin is None else origin.interface, checked.run.compiled
+        opened = reopen_world(
+            folder.read_world(), world, checked.run.world, compiled=compiled, interface=seen
+        )
         method = open_method(opened, checked, resources, stack, origin)
         latest = _latest(folder, method, stored)
         log = folder.read_log(latest.progress.generation) if latest.progress.generation else []
