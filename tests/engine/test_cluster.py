@@ -83,10 +83,13 @@ def test_a_run_that_loses_its_scheduler_is_saved(cluster, tmp_path):
     assert len(gnpkit.resume(tmp_path, workers=1).log) == 3
 
 
-def test_a_scheduler_that_cannot_be_reached_is_reported(monkeypatch):
+@pytest.mark.parametrize("listens", [False, True])
+def test_a_scheduler_that_cannot_be_reached_is_reported(listens, monkeypatch):
     monkeypatch.setattr("gnpkit.engine.cluster._SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
+        if listens:
+            deaf.listen()
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(gnpkit.InputError, match=f"cannot reach a Dask scheduler at {address}"):
             gnpkit.train("tileworld", cluster=address, **RUN)

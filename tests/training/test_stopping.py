@@ -39,7 +39,11 @@ def test_a_signal_saves_the_run_even_within_a_long_step(sent, workers, tmp_path,
         started = children(process)
         process.send_signal(sent)
         _, errors = process.communicate(timeout=30)  # the step would take 60 s
-    assert process.returncode == 130 and "gnpkit resume" in errors and "Traceback" not in errors
+    assert (
+        process.returncode == 130
+        and f"gnpkit resume {out} --world {world}" in errors
+        and "Traceback" not in errors
+    )
     assert len(started) == (workers if workers > 1 else 0) and not alive(started)
     assert gnpkit.load(out).kind == "graph" and RunFolder(out).read_log()
     whole = gnpkit.train(world, out=tmp_path / "whole", workers=1, **settings)

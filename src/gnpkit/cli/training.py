@@ -146,7 +146,7 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Go on with a stopped run, or give a run more budget."""
-    with _run_folder(run, ""):
+    with _run_folder(run, world or ""):
         result = gnpkit.resume(
             run,
             world,
@@ -193,7 +193,9 @@ def _run_folder(out: Path | None, world: str) -> Iterator[Path]:
             yield folder.path
     except (KeyboardInterrupt, gnpkit.WorldError):
         if folder.checkpoint.exists():
-            quoted = shlex.quote(str(folder.path))
+            trained_on = folder.read_world()
+            named = ["--world", world or trained_on.name] if trained_on.source == "code" else []
+            quoted = shlex.join([str(folder.path), *named])
             print(f"Stopped. The best so far is saved; go on with: gnpkit resume {quoted}", file=sys.stderr)
         raise
     finally:

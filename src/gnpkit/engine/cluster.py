@@ -6,7 +6,7 @@ import pickle
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -41,14 +41,28 @@ def connected(cluster: Any, local_workers: int) -> Iterator[Any]:
     with ExitStack() as stack:
         if cluster == "local":
             cluster = stack.enter_context(_local_cluster(local_workers))
-        try:
-            client = distributed.Client(cluster, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-        except (OSError, ValueError, TypeError) as error:
-            raise InputError(f"cannot reach a Dask scheduler at {cluster}: {error}") from None
-        stack.enter_context(client)
+        client = stack.enter_context(_client(cluster))
         if not client.nthreads():
             logging.getLogger("gnpkit").warning("The scheduler at %s has no workers yet; waiting.", cluster)
         yield client
+
+
+def _client(cluster: Any) -> Any:
+    """Dask's own timeout does not cover a port that accepts the connection and then says nothing."""
+    made: Future[Any] = Future()
+
+    def connect() -> None:
+        try:
+            made.set_result(distributed.Client(cluster, timeout=_SECONDS_TO_CONNECT, set_as_default=False))
+        except Exception as error:
+            made.set_exception(error)
+
+    threading.Thread(target=connect, daemon=True).start()
+    try:
+        return made.result(1.5 * _SECONDS_TO_CONNECT)
+    except Exception as error:
+        reason = str(error) or "what listens there does not answer"
+        raise InputError(f"cannot reach a Dask scheduler at {cluster}: {reason}") from None
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any, Self
@@ -41,6 +42,7 @@ class Runner:
         self.world, self.guards = world, guards
         self.steps = 0
         self.journal: Journal | None = None
+        self.watcher: Callable[[], None] | None = None  # called whenever `steps` has grown
         count, self._step_timeout = worker_count(workers), step_timeout
         needs_processes = cluster is None and count > 1 and not world.compiled
         self._processes_to_start = count if needs_processes else 0  # until there is enough work for them
@@ -71,9 +73,7 @@ class Runner:
         players = np.zeros(len(seeds), np.int64) if individuals is None else individuals
         # A process is sent each controller once. The copy tells it that the arrays may have changed since.
         task = Task(replace(controller), players, seeds, self.guards, record, carry, salt)
-        episodes = self._try_out(task) if self._processes_to_start else self._spread(task)
-        self.steps += int(episodes.steps.sum())
-        return episodes
+        return self._try_out(task) if self._processes_to_start else self._spread(task)
 
     def scores(self, controller: Controller, seeds: Ints, individuals: Ints | None = None) -> Floats:
         """The score of each individual, by default all, on each seed."""
@@ -115,6 +115,7 @@ class Runner:
         parts, workers = {} if journal is None else journal.recall(task), self._workers.count
         cuts = self._cuts(len(task.seeds), workers)
         for first, part in parts.items():
+            self.steps += int(part.steps.sum())
             end = first + len(part.scores)
             cuts = [first, end, *(cut for cut in cuts if not first < cut < end)]
         tasks = task.split(cuts)
@@ -123,9 +124,13 @@ class Runner:
         places = list(missing)
 
         def receive(index: int, part: Episodes) -> None:
+            if places[index] not in parts:  # a world that proves not to be portable starts the batch again
+                self.steps += int(part.steps.sum())
             parts[places[index]] = part
             if journal is not None and len(parts) < len(tasks):
                 journal.note(task, places[index], part)
+            if self.watcher is not None:
+                self.watcher()
 
         began = time.perf_counter()
         self._workers.play(list(missing.values()), receive)

@@ -45,9 +45,9 @@ def run_together(trials: list[Trial]) -> list[Record]:
 
         def extend_curves(state: Any, points: int) -> None:
             for trial, own in zip(trials, curves, strict=True):
-                subject = Subject(trial, method, state, loop.log, runners)
                 for name, curve in own.items():
                     if len(curve) < points:
+                        subject = Subject(trial, method, state, loop.log.rows(), runners)
                         curve += [float(WATCHED[name].take(subject))] * (points - len(curve))
 
         def watch(generation: Generation) -> None:
@@ -61,7 +61,7 @@ def run_together(trials: list[Trial]) -> list[Record]:
         loop.run([watch, *filter(None, [settings.callback])])
         seconds, state = time.process_time() - began - measuring, loop.latest.state
         extend_curves(state, POINTS)
-        subject = Subject(trials[0], method, state, loop.log, runners, seconds)
+        subject = Subject(trials[0], method, state, loop.log.rows(), runners, seconds)
         return [
             _record(replace(subject, trial=trial), own) for trial, own in zip(trials, curves, strict=True)
         ]

@@ -66,7 +66,7 @@ def learning_chart(log: Sequence[dict[str, Any]], final: float) -> str:
         np.array([row.get(name) for row in log], float) for name in ("seconds", "best", "mean", "validation")
     )
     with _chart("learning", "seconds of search", "score") as axes:
-        has_population = np.mean(best > mean) > 0.5
+        has_population = 2 * np.sum(best > mean) > len(log)
         _plot_trend(axes, seconds, best, "training, best" if has_population else "training", _ACCENT)
         if has_population:
             _plot_trend(axes, seconds, mean, "training, mean", _MUTED)

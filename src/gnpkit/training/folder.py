@@ -107,16 +107,13 @@ class RunFolder:
         world: WorldReference = self._read_json(self.world, WorldReference)
         return world
 
-    def write_log(self, rows: list[Row], first: int = 0) -> None:
-        """Write the rows from `first` on after those before them, which are there already."""
+    def write_log(self, rows: list[Row], append: bool) -> None:
         text = io.StringIO()
-        writer = csv.DictWriter(
-            text, list(rows[-1]) if rows else [], extrasaction="ignore", lineterminator="\n"
-        )
-        if rows and not first:
+        writer = csv.DictWriter(text, list(rows[0]) if rows else _COLUMNS, lineterminator="\n")
+        if not append:
             writer.writeheader()
-        writer.writerows(rows[first:])
-        if not first:
+        writer.writerows(rows)
+        if not append:
             write_atomically(self.log, text.getvalue())
             return
         with self.log.open("a", encoding="utf-8") as file:

@@ -7,8 +7,8 @@ from gnpkit.engine.journal import Journal
 from gnpkit.policy.policy import Policy
 from gnpkit.training.checkpoint import Checkpoint, write_checkpoint
 from gnpkit.training.folder import RunFolder
+from gnpkit.training.log import Log
 from gnpkit.training.method import Method
-from gnpkit.training.result import Row
 
 _PATIENCE = 0.2  # the share of the time between checkpoints after which a generation's episodes are kept
 _POLICY_SECONDS = 0.005  # between two writings of the best policy so far, for each of its rules or nodes
@@ -17,9 +17,7 @@ _POLICY_SECONDS = 0.005  # between two writings of the best policy so far, for e
 class Keeper:
     """`latest` is the last whole generation, and `log` has at least its rows."""
 
-    def __init__(
-        self, folder: RunFolder, method: Method[Any], latest: Checkpoint[Any], log: list[Row]
-    ) -> None:
+    def __init__(self, folder: RunFolder, method: Method[Any], latest: Checkpoint[Any], log: Log) -> None:
         self._folder, self._method, self._log = folder, method, log
         self._latest, self._saved, self._saved_rows = latest, latest, 0
         self._interval = method.search.settings.checkpoint_seconds
@@ -40,7 +38,7 @@ class Keeper:
     def _save_if_due(self) -> None:
         if (now := time.perf_counter()) >= self._due:
             self._save_work()
-            size = self._log[-1]["size"] if self._log else 0
+            size = sum(row["size"] for row in self._log.rows(-1))
             if now - self._policy_time >= size * _POLICY_SECONDS:
                 self._save_policy()
             self._due = time.perf_counter() + self._interval
@@ -50,7 +48,7 @@ class Keeper:
         if latest is not self._saved:
             # The log goes first: rows past the checkpoint are dropped on resuming, missing ones are lost.
             saved, self._saved_rows = self._saved_rows, 0
-            folder.write_log(self._log[: latest.progress.generation], saved)
+            folder.write_log(self._log.rows(saved, latest.progress.generation), append=saved > 0)
             self._saved_rows = latest.progress.generation
             write_checkpoint(folder.checkpoint, latest)
             self._saved = latest

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from gnpkit.engine.seeds import Purpose, episode_seeds
@@ -13,10 +14,16 @@ from gnpkit.policy.policy import Policy
 from gnpkit.training.checkpoint import Checkpoint, Progress
 from gnpkit.training.folder import RunFolder
 from gnpkit.training.keeper import Keeper
+from gnpkit.training.log import Log
 from gnpkit.training.method import Method, Report
 from gnpkit.training.result import Row
 
 TARGET_EPISODES = 100
+_MOST_SPENT = 1.1
+
+
+class _Overrun(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -39,11 +46,14 @@ class Loop:
     def __init__(
         self, method: Method[Any], folder: RunFolder | None, latest: Checkpoint[Any], log: list[Row]
     ) -> None:
-        self.method, self.folder, self.latest, self.log = method, folder, latest, log
+        self.method, self.folder, self.latest, self.log = method, folder, latest, Log(log)
         self._keeper: Keeper | None = None
 
-    def run(self, callbacks: list[Callback]) -> Policy:
-        """Search to the end. On any error, what was learned is saved first."""
+    def run(self, callbacks: list[Callback], show: Callable[[float], None] | None = None) -> Policy:
+        """Search to the end. On any error, what was learned is saved first.
+
+        With `show`, the budget is watched within generations too, and `show` is told the share that is spent.
+        """
         search, runner, progress = self.method.search, self.method.runner, self.latest.progress
         if self.folder is not None:
             self._keeper = Keeper(self.folder, self.method, self.latest, self.log)
@@ -54,12 +64,23 @@ class Loop:
         try:
             if self.latest.state is None:
                 self._reach(self.method.start(), Progress(0, runner.steps, search.clock()))
+            runner.watcher = None if show is None else partial(self._watch, show)
             while not self.latest.progress.finished:
                 self._reach(*self._generation(self.latest.state, self.latest.progress, callbacks))
+        except _Overrun:
+            generation = self.latest.progress.generation
+            self._reach(self.latest.state, Progress(generation, runner.steps, search.clock(), finished=True))
         finally:
-            runner.journal = None
+            runner.journal = runner.watcher = None
             saved = None if self._keeper is None else self._keeper.save()
         return saved or self.method.policy(self.latest.state)
+
+    def _watch(self, show: Callable[[float], None]) -> None:
+        """In a Python world, which may be costly, a generation that takes far too much is given up."""
+        spent = self.method.search.spent()
+        show(spent)
+        if spent > _MOST_SPENT and not (self.method.plans_ahead or self.method.world.compiled):
+            raise _Overrun
 
     def _reach(self, state: Any, progress: Progress) -> None:
         self.latest = replace(self.latest, state=state, progress=progress)
@@ -99,7 +120,7 @@ class Loop:
         settings = self.method.search.settings
         if settings.target is None or report.validation is not None or report.best < settings.target:
             return report
-        if any(row["validation"] is not None for row in self.log[-5:]):
+        if any(row["validation"] is not None for row in self.log.rows(-5)):
             return report
         seeds = episode_seeds(
             Purpose.VALIDATION, settings.seed, TARGET_EPISODES, len(self.log) * TARGET_EPISODES

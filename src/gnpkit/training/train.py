@@ -27,6 +27,10 @@ from gnpkit.worlds.base import World
 from gnpkit.worlds.difference import difference
 from gnpkit.worlds.resolve import open_world, reopen_world
 
+_UNTRAINED = (
+    "the budget ended within the first generation, so this policy is untrained; "
+    "give a larger one, lower population or training_worlds, or use the method auto"
+)
 _CHANGEABLE = ("target", "test_episodes", "step_timeout", "checkpoint_seconds")  # as well as the budget
 
 
@@ -204,7 +208,10 @@ def _complete(loop: Loop, settings: Settings, resources: Resources) -> Result:
     with terminate_as_interrupt(), Display(resources.progress) as display:
         display.announce("compiling (only the first run needs to) and starting workers")
         method.warm_up()
-        policy = loop.run([display.update, *filter(None, [settings.callback, resources.callback])])
+        display.announce("searching")
+        policy = loop.run(
+            [display.update, *filter(None, [settings.callback, resources.callback])], display.advance
+        )
         display.announce("scoring on unseen episodes")
         progress = loop.latest.progress
         origin, remarks = method.search.origin, method.world.remarks
@@ -222,10 +229,10 @@ def _complete(loop: Loop, settings: Settings, resources: Resources) -> Result:
         evaluation,
         progress.steps,
         progress.seconds,
-        loop.log,
+        loop.log.rows(),
         settings.plain(),
         {**versions, "python": platform.python_version()},
-        remarks,
+        remarks if progress.generation or origin else (*remarks, _UNTRAINED),
         None if loop.folder is None else loop.folder.path,
         before,
     )
