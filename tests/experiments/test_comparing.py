@@ -62,4 +62,4 @@ def test_bad_methods_are_refused(methods, message):
 
 def test_methods_lists_the_methods_and_their_settings():
     assert [line.split()[0] for line in run("methods").splitlines()] == list(PRESETS)
-    assert "pruning = average" in run("methods", "gnp-rap")
+    assert 'pruning = "average"' in run("methods", "gnp-rap")

@@ -1,5 +1,6 @@
 """Commands for research: methods, compare and reproduce."""
 
+import json
 import shlex
 import sys
 from collections.abc import Iterator
@@ -32,7 +33,9 @@ def methods(
         if as_json:
             print_json({"settings": values})
             return
-        lines = {f"{name} = {value}": fields[name].description or "" for name, value in values.items()}
+        lines = {
+            f"{name} = {json.dumps(value)}": fields[name].description or "" for name, value in values.items()
+        }
     if as_json:
         print_json({"methods": lines})
         return

@@ -28,6 +28,7 @@ _STYLE: Any = {
     "legend.frameon": False,
     "font.size": 9,
 }
+_DASHES = ("-", "--", "-.", ":")  # variants that share an evolution have the same training curve
 _MARKERS = "osD^vP*X<>"
 
 
@@ -115,7 +116,7 @@ def _series(axes: Axes, names: Sequence[str], terms: list[Term], sample: Sample)
         if term.measure in CURVES:
             length = (sample.records[term.variant][0].generations or 0) if in_generations else 100
             x = np.arange(1, POINTS + 1) * length / POINTS
-            axes.plot(x, means, label=f" {name}")
+            axes.plot(x, means, linestyle=_DASHES[number % len(_DASHES)], label=f" {name}")
             axes.fill_between(x, means - margins, means + margins, alpha=0.15, linewidth=0)
         else:
             style = _MARKERS[number % len(_MARKERS)] + "-"

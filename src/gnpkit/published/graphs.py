@@ -41,9 +41,10 @@ def create(count: int, breeding: Breeding) -> Population:
 def _targets(sources: Array, outer: Array, nodes: int, breeding: Breeding) -> Array:
     """For each source another node, at random: in its own sub-graph, or in another where `outer`."""
     parts, random = breeding.options.sub_graphs, breeding.random
+    if parts == 1:
+        return np.asarray((sources + random.integers(1, nodes, sources.shape)) % nodes)
     place, part = np.divmod(sources, parts)
-    if parts > 1:
-        part = np.where(outer, (part + random.integers(1, parts, sources.shape)) % parts, part)
+    part = np.where(outer, (part + random.integers(1, parts, sources.shape)) % parts, part)
     size = (nodes - part + parts - 1) // parts
     targets: Array = (place + random.integers(1 - outer, size)) % size * parts + part
     return targets

@@ -17,9 +17,11 @@ from gnpkit.rules.own_matching import with_own_matching
 from gnpkit.rules.pool import Pool, Rule
 
 
-def _arrays(ledger: Ledger, repertoire: Repertoire, most: int) -> RuleArrays:
-    """The strongest rules, strongest first."""
-    ledger = ledger[np.argsort(-ledger.strengths, kind="stable")[:most]]
+def _strongest(ledger: Ledger, most: int) -> Ledger:
+    return ledger[np.argsort(-ledger.strengths, kind="stable")[:most]]
+
+
+def _arrays(ledger: Ledger, repertoire: Repertoire) -> RuleArrays:
     asked = [*repertoire.judgments, Judgment(SWITCH, (len(repertoire.interface.features),))]
     parts = ledger.rules.copy()
     parts[:, 0, -1] = ANY  # the present action is the rule's conclusion
@@ -41,7 +43,7 @@ def _manner(options: EvolutionOptions) -> Pool:
 
 
 def pool_of(ledger: Ledger, repertoire: Repertoire, options: EvolutionOptions) -> Pool:
-    arrays = _arrays(ledger, repertoire, options.max_rules)
+    arrays = _arrays(_strongest(ledger, options.max_rules), repertoire)
     tests = tuple([arrays.tests[part] for part in arrays.parts.tolist()])
     bounds = np.searchsorted(arrays.owners, np.arange(len(arrays.actions) + 1)).tolist()
     rows = zip(bounds, bounds[1:], arrays.actions.tolist(), arrays.strengths.tolist(), strict=False)
@@ -51,8 +53,8 @@ def pool_of(ledger: Ledger, repertoire: Repertoire, options: EvolutionOptions) -
 
 def pool_controller(ledger: Ledger, repertoire: Repertoire, options: EvolutionOptions) -> Controller:
     """Acts as `pool_of` does, and is much quicker to make."""
-    arrays = _arrays(ledger, repertoire, options.max_rules)
-    controller = bulk_controller(arrays, _manner(options), repertoire.interface)
+    acting = ledger if len(ledger) <= options.max_rules else _strongest(ledger, options.max_rules)
+    controller = bulk_controller(_arrays(acting, repertoire), _manner(options), repertoire.interface)
     return with_own_matching(controller, options.matching) if callable(options.matching) else controller
 
 

@@ -67,6 +67,7 @@ from gnpkit.worlds.tileworld.cycles import goes_on_forever, watch
 FORWARD, TURN_LEFT, TURN_RIGHT, STAY = range(4)
 AHEAD, BEHIND, LEFT, RIGHT = range(4)
 _UNPACKED = (np.arange(256)[:, None] >> 2 * np.arange(4) & 3).astype(np.float64)
+FEW = 4
 _POSITIONS = (1 << 2 * SHIFT) - 1
 
 
@@ -78,16 +79,25 @@ def offset(heading: int, stride: int) -> int:
 
 
 @inline
+def _key(other: Any, row: Any, column: Any, floor: Any) -> Any:
+    """Kept in 32 bits, so that it vectorises."""
+    rows, columns = np.int32(np.int32(other >> SHIFT) - row), np.int32(np.int32(other & COLUMNS) - column)
+    distance = np.int32(max(rows, np.int32(-rows)) + max(columns, np.int32(-columns)))
+    return np.uint32(np.int32(distance << 2 * SHIFT | other) - floor)
+
+
+@inline
 def _nearest(state: State, first: int, count: int, position: int, after: int) -> int:
     """The least `distance << 20 | position` above `after` among `count` positions, or `after` if none is."""
     narrow_vectors()
     row, column, floor = np.int32(position >> SHIFT), np.int32(position & COLUMNS), np.int32(after + 1)
     least = np.uint32(0xFFFFFFFF)
-    for index in range(count):  # kept in 32 bits, so that it vectorises
-        other = state[first + index]
-        rows, columns = np.int32(np.int32(other >> SHIFT) - row), np.int32(np.int32(other & COLUMNS) - column)
-        distance = np.int32(max(rows, np.int32(-rows)) + max(columns, np.int32(-columns)))
-        least = min(least, np.uint32(np.int32(distance << 2 * SHIFT | other) - floor))
+    if count <= FEW:  # a fixed count needs no loop; the last position stands in for those that are missing
+        for index in range(FEW):
+            least = min(least, _key(state[first + min(index, count - 1)], row, column, floor))
+    else:
+        for index in range(count):
+            least = min(least, _key(state[first + index], row, column, floor))
     return after if least == 0xFFFFFFFF else int(np.int64(least)) + after + 1
 
 
@@ -116,6 +126,7 @@ def _find_bearings(state: State, position: int) -> int:
 @inline
 def sense(state: State, agent: int, frame: Any) -> None:
     """Write the observation of the agent whose fields begin at `state[agent]`."""
+    narrow_vectors()
     cell, heading, stride = state[agent + CELL], state[agent + HEADING], state[STRIDE]
     ahead, right = offset(heading, stride), offset(heading + 1, stride)
     frame[OBSERVATION + AHEAD], frame[OBSERVATION + BEHIND] = state[cell + ahead], state[cell - ahead]
@@ -138,6 +149,7 @@ def _distance_to_hole(state: State, tile: int) -> int:
 
 @helper
 def _total_distance(state: State) -> int:
+    narrow_vectors()
     total = 0
     for tile in range(0 if state[DYNAMIC] else state[TILES]):
         total += _distance_to_hole(state, state[state[TILES_AT] + tile])
@@ -258,6 +270,7 @@ def carry_out(state: State, action: int, mind: int = 0) -> None:
 
 @inline
 def describe_turn(state: State, frame: Any) -> None:
+    narrow_vectors()
     agent = AGENTS_AT + state[TURN] * AGENT_SIZE
     frame[STATUS], frame[AGENT] = state[ENDING], state[TURN]
     _pay(state, agent, frame)
@@ -265,6 +278,7 @@ def describe_turn(state: State, frame: Any) -> None:
 
 
 def advance(state: State, frame: Any) -> None:
+    narrow_vectors()
     if frame[SEED] == CONTINUE:
         carry_out(state, int(frame[ACTION]), int(frame[MIND]))
     elif state[CARRY_OVER] and state[AGENTS]:
