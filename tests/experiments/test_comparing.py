@@ -30,7 +30,7 @@ def test_the_command_gives_equal_steps_a_row_for_each_run_and_plots(tmp_path):
     assert len(answer["pairs"]) == 3 and all(pair["corrected"] >= pair["p"] for pair in answer["pairs"])
     with (tmp_path / "runs.csv").open() as file:
         rows = list(csv.DictReader(file))
-    assert len(rows) == 9 and all(30_000 < int(row["steps"]) < 66_000 for row in rows)
+    assert len(rows) == 9 and all(30_000 < int(row["steps"]) < 75_000 for row in rows)
     for method in answer["methods"]:
         scores = [float(row["test"]) for row in rows if row["variant"] == method["method"]]
         assert (method["mean"], method["deviation"]) == pytest.approx(

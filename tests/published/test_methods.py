@@ -13,7 +13,6 @@ from gnpkit.published.evolution import Evolution
 from gnpkit.published.repertoire import Repertoire
 from gnpkit.training.presets import PRESETS
 from gnpkit.training.settings import settings_from
-from gnpkit.training.train import Resources, start_run
 from gnpkit.worlds.resolve import open_world
 
 METHODS = [name for name in PRESETS if name != "auto"]
@@ -126,9 +125,11 @@ def test_deterministic_freezes_a_learning_graph():
 
 def test_updating_adds_rules_and_never_weakens_one():
     origin = gnpkit.train("tileworld", method="gnp-ura", order=2, workers=1, **TILES).policy
-    settings = settings_from({"method": "gnp-ura", **origin.settings, "generations": 30, "test_episodes": 1})
-    world = open_world("tileworld", {"swap_turns": True})
-    updated = start_run(world, settings, None, Resources(1), origin).policy
+    seen, changed = [], {"swap_turns": True}
+    gnpkit.adapt(
+        origin, world_settings=changed, generations=30, test_episodes=1, workers=1, callback=seen.append
+    )
+    updated = seen[-1].policy()
     before, after = ({(frozenset(c), a): s for c, a, s in one.program.rules} for one in (origin, updated))
     assert len(after) > len(before) and all(after[rule] >= before[rule] for rule in before)
     assert updated.source_graph.q_values != origin.source_graph.q_values
