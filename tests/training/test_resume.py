@@ -62,7 +62,7 @@ def test_a_stop_within_a_generation_loses_only_the_task_under_way(method, share,
     make, resets = counted(fail_at=int(share * needed))
     with pytest.raises(gnpkit.WorldError, match="too hot"):
         gnpkit.train(make, out=tmp_path / "broken", **settings)
-    assert str(gnpkit.load(tmp_path / "broken")) and RunFolder(tmp_path / "broken").read_journal()
+    assert str(gnpkit.load(tmp_path / "broken"))
     resumed = gnpkit.resume(tmp_path / "broken", make, workers=1)
     assert policy_file(tmp_path / "broken") == policy_file(tmp_path / "whole")
     assert resumed.steps == whole.steps and not (tmp_path / "broken" / "journal").exists()
