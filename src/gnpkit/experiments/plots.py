@@ -66,7 +66,7 @@ def _draw(figure: Figure, plot: Plot, terms: list[Term], sample: Sample) -> str:
         return "the first run"
     axes = figure.add_subplot()
     same = len({term.measure for term in terms}) == 1
-    label = MEASURES[measure if same else plot.measure].label
+    label = MEASURES[measure].label if same else MEASURES[plot.measure].label.removeprefix("test ")
     if not plot.lines and (measure in NUMBERS or terms[0].at is not None):
         _dots(axes, plot.terms, [sample.values(term) for term in terms], label)
         return "each of {runs} runs, and their mean with its 95% interval"
