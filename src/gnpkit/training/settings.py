@@ -32,7 +32,7 @@ class RunSettings(Options):
     compiled: bool = Field(True, description="train on a Gymnasium id's compiled twin, if it has one")
     test_episodes: int | None = Field(None, ge=1, le=10**7, description="episodes for the reported score")
     step_timeout: float = Field(600, ge=0, description="seconds after which a step counts as hung; 0: never")
-    checkpoint_seconds: float = Field(5, ge=0, description="the time between checkpoints")
+    checkpoint_seconds: float = Field(7, ge=0, description="the time between checkpoints")
     world: dict[str, Any] = Field({}, description="the world's own settings, as world.NAME")
 
 
