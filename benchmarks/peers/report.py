@@ -5,7 +5,7 @@ from statistics import median
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from benchmarks.peers.contest import EVENTS, TOOLS, Point, read_results
 
@@ -57,7 +57,8 @@ def draw(path: Path) -> None:
                 style = {"color": colour, "linewidth": 2.2, "marker": "o", "markevery": [-1]}
                 (handles[tool],) = axes.plot(times, middle, **style)
         axes.set(title=world, xscale="log")
-        axes.xaxis.set_major_formatter(ScalarFormatter())
+        axes.xaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_formatter=NullFormatter())
+        axes.xaxis.set_major_formatter("{x:g}")
         axes.grid(alpha=0.25)
     figure.supxlabel("CPU seconds of training (thin: each seed; thick: their median)")
     figure.supylabel("mean score on unseen episodes")
