@@ -82,7 +82,7 @@ class Breeder:
         children = self._offspring(slid, watched.trace, offspring, variation)
         numbers = np.random.default_rng(random.getrandbits(63))
         strategy = brood.strategy
-        if strategy is None and _is_noisy(scores):
+        if strategy is None and is_noisy(scores):
             strategy = strategy_for(brood.parents[0], self.interface, seen, variation.real, numbers)
         if strategy is None:
             return self._race(slid, children, offspring), watched
@@ -93,7 +93,7 @@ class Breeder:
         )
         raced = self._race(slid, children, offspring, refined)
         misses = 0 if refined in raced.parents[:2] else brood.misses + 1
-        goes_on = misses < PATIENCE and _is_noisy(raced.scores)
+        goes_on = misses < PATIENCE and is_noisy(raced.scores)
         return replace(raced, strategy=strategy, misses=misses) if goes_on else raced, watched
 
     def joined(self, brood: Brood, newcomers: list[Individual], variation: Variation, usual: int) -> Brood:
@@ -174,7 +174,7 @@ class Breeder:
         return Brood(tuple(everyone[place] for place in kept), brood.seeds, scores[kept])
 
 
-def _is_noisy(scores: Floats) -> bool:
+def is_noisy(scores: Floats) -> bool:
     """Whether luck, more than the seed, decides an episode. A race then picks the lucky."""
     ranks = scores.argsort(axis=1, kind="stable").argsort(axis=1, kind="stable")
     ties = 2 * (scores == scores.max()).sum() > scores.size

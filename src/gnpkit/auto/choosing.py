@@ -112,7 +112,7 @@ class Judge:
                 )
                 running = sorted(close, key=lambda one: -one.mean - self._saving(leader, one))
                 running = running[:3] if episodes >= 8 else running
-        return self.best(running, 0.5) if len(running[0].scores) else None
+        return self.best(running, 1.0) if len(running[0].scores) else None
 
     def _saving(self, leader: Candidate, other: Candidate) -> float:
         return self.price(leader.scores) * max(log2(max(leader.length, 1) / max(other.length, 1)), 0)

@@ -7,13 +7,13 @@ import numpy as np
 
 from gnpkit.arrays import Floats
 from gnpkit.auto.accumulation import accumulate, shuffled
-from gnpkit.auto.breeding import OFFSPRING, Brood
+from gnpkit.auto.breeding import OFFSPRING, Brood, is_noisy
 from gnpkit.auto.charting import chart_for
 from gnpkit.auto.choosing import Candidate, untried
 from gnpkit.auto.draft import Draft, empty_draft
 from gnpkit.auto.network import new_network
 from gnpkit.auto.plan import TEAM
-from gnpkit.auto.pool_stages import values_of
+from gnpkit.auto.pool_stages import POLISH_ENDS, values_of
 from gnpkit.auto.state import State, Workshop
 from gnpkit.auto.strategy import MOST_FEATURES
 from gnpkit.auto.survey import survey_of
@@ -35,6 +35,7 @@ PROOF_EPISODES = 160  # a graph that earns all there is in so many episodes ends
 FIRST_GENERATION, LAST_GENERATION = 0.002, 0.02  # what one costs, as a share of the round
 LEAST_WINDOW, COMPILED_WINDOW = 8, 32
 CLOSE = 0.05  # of the lead over random play
+NOISY_EPISODES = 10_000
 CLONE_RULES = 24
 DENSE_TRUST, SPARSE_TRUST = 0.4, 0.85  # how often the first pool does as the champion did
 LEAST_KEPT, MOST_KEPT = 0.15, 0.6  # of an adapted pool's strengths, by how well it still does
@@ -108,7 +109,7 @@ def evolve(shop: Workshop, state: State) -> tuple[State, Report]:
         played = runner.play(controller, seeds, record=True)
         shop = replace(shop, plan=replace(shop.plan, episode_steps=state.survey.longest))
         return _first_generation(shop, state, played.trace)
-    window, offspring = _generation_size(shop, shop.plan.progress())
+    window, offspring = _generation_size(shop, began := shop.plan.progress())
     fresh, steps, played_before = shop.fresh_seeds(max(1, window // 4)), runner.steps, shop.breeder.episodes
     hard = state.hard_seeds[: len(fresh)]
     fresh[: len(hard)] = hard
@@ -123,7 +124,10 @@ def evolve(shop: Workshop, state: State) -> tuple[State, Report]:
             shop.tuner.controller(state.teacher), shop.fresh_seeds(shop.plan.episodes(0, 0.01))
         ).scores
         survey = replace(survey, random_score=max(survey.random_score, float(scores.mean())))
-    return _after_generation(shop, replace(state, survey=survey, hard_seeds=()), brood)
+    state, report = _after_generation(shop, replace(state, survey=survey, hard_seeds=()), brood)
+    if state.stage == "evolve" and 2 * shop.plan.progress() - began > POLISH_ENDS:
+        state = replace(state, stage="choose", graphs_lead=True)  # another would leave nothing for the choice
+    return state, report
 
 
 def _generation_size(shop: Workshop, progress: float) -> tuple[int, int]:
@@ -160,7 +164,8 @@ def _share_of_graphs(shop: Workshop, state: State, scores: Floats) -> float:
     """Graphs go on for longer where scores tie, since a gradient sees nothing there."""
     if "tune" not in shop.options.stages or np.median(scores[0]) >= state.survey.ceiling:
         return MOST_SHARE
-    if scores.max() >= state.survey.ceiling or shop.search.generation < LEAST_GENERATIONS:
+    untested = shop.search.generation < LEAST_GENERATIONS and not state.survey.sparse
+    if scores.max() >= state.survey.ceiling or untested:
         return CLUELESS_SHARE
     if not state.survey.sparse or scores.mean(axis=1).max() < state.survey.random_score:
         return DENSE_SHARE
@@ -175,6 +180,8 @@ def _failures(shop: Workshop, state: State, champion: Candidate) -> tuple[int, .
         failed = seeds[shop.search.runner.play(controller, seeds).scores < state.survey.ceiling]
         if len(failed):
             return tuple(failed.tolist())
+        if shop.plan.progress() >= POLISH_ENDS:
+            break
     return ()
 
 
@@ -234,7 +241,10 @@ def imitate(shop: Workshop, state: State) -> tuple[State, Report]:
     best = judge.best([judge.scored(state.best, count), champion])
     margin = CLOSE * (max(best.mean, float(pool.mean())) - state.survey.random_score)
     state = replace(state, brood=brood, best=best, finalists=(*state.finalists, champion), stage="tune")
-    if margin > 0 and max(best.mean, float(pool.mean())) - champion.mean < margin:
+    behind = max(best.mean, float(pool.mean())) - champion.mean
+    # Where luck decides episodes, evolution needs very many of them to do better than tuning.
+    slow = is_noisy(brood.scores) and shop.plan.affordable(0.5) < NOISY_EPISODES
+    if margin > 0 and behind < (-margin if slow else margin):
         state = replace(state, stage="shrink", graphs_lead=True)
     return state, Report("imitate", champion.mean, champion.mean, champion.length, best.mean)
 

@@ -25,7 +25,11 @@ COLLAPSE = 0.25  # of the lead over random play
 
 COMPILED_BATCH, PYTHON_BATCH = 10_000, 4000  # steps
 RATE, RATE_DECAY, POLISH_RATE = 0.15, 1e6, 0.5
-FIRST_ENTROPY, LAST_ENTROPY, POLISH_ENTROPY = 0.1, 0.01, 0.005
+FIRST_ENTROPY, LAST_ENTROPY, POLISH_ENTROPY = 0.04, 0.01, 0.005
+SPARSE_RATE, SPARSE_ENTROPY = (
+    0.55,
+    0.1,
+)  # a way to a sparse reward is easily lost, and others are hard to find
 ENTROPY_DECAY = 1e5
 HORIZONS = 2.5  # in the longest episode
 SHORTEST_HORIZON, COARSE_HORIZON, LONGEST_HORIZON = 20, 30, 100  # a critic of conditions alone sees less far
@@ -54,9 +58,9 @@ def tune(shop: Workshop, state: State) -> tuple[State, Report]:
     grows = grows and learned >= max(GROWTH_FACTOR * teacher.grown_at, teacher.grown_at + LEAST_GROWTH_GAP)
     steps = max(_batch_steps(shop), grows * min(learned / 15, 100_000))
     left = min(1.0, 0.15 + 1.5 * max(1 - progress / TUNING_ENDS, 0))
-    rate = RATE * left / sqrt(1 + learned / RATE_DECAY) if learned else 0.0  # the critic learns first
-    rate *= 1 if state.peak is None else state.peak.caution
-    entropy = LAST_ENTROPY + (FIRST_ENTROPY - LAST_ENTROPY) * left / sqrt(1 + learned / ENTROPY_DECAY)
+    rate = _rate(state, teacher) * left if learned else 0.0  # the critic learns first
+    first_entropy = SPARSE_ENTROPY if state.survey.sparse else FIRST_ENTROPY
+    entropy = LAST_ENTROPY + (first_entropy - LAST_ENTROPY) * left / sqrt(1 + learned / ENTROPY_DECAY)
     seeds = shop.fresh_seeds(shop.plan.episodes(steps, 0.025))
     lesson = Lesson(rate, entropy, _discount(shop, state))
     teacher, episodes, appraisal = shop.tuner.step(teacher, seeds, lesson, shop.random)
@@ -76,6 +80,11 @@ def tune(shop: Workshop, state: State) -> tuple[State, Report]:
         state = _audit(shop, state, teacher)
         report = report._replace(validation=state.best.mean)
     return state, report
+
+
+def _rate(state: State, draft: Draft) -> float:
+    caution = (SPARSE_RATE if state.survey.sparse else 1) * (1 if state.peak is None else state.peak.caution)
+    return RATE * caution / sqrt(1 + draft.experience / RATE_DECAY)
 
 
 def _steadied(state: State, teacher: Draft, scores: Floats) -> State:
@@ -143,7 +152,7 @@ def polish(shop: Workshop, state: State) -> tuple[State, Report]:
     student = state.student
     assert student is not None
     left = min(1.0, 0.1 + (POLISH_ENDS - shop.plan.progress()) * 6)
-    rate = RATE * POLISH_RATE / sqrt(1 + student.experience / 1e6) * max(left, 0.1)
+    rate = _rate(state, student) * POLISH_RATE * max(left, 0.1)
     seeds = shop.fresh_seeds(shop.plan.episodes(_batch_steps(shop), 0.01))
     lesson = Lesson(rate, POLISH_ENTROPY, _discount(shop, state))
     student, episodes, _ = shop.tuner.step(student, seeds, lesson, shop.random)
@@ -166,6 +175,6 @@ def finalists(shop: Workshop, state: State) -> list[Candidate]:
         and state.teacher.experience
     ):
         found += pools_of(shop, state.teacher)
-    if state.brood is not None and state.stage in ("evolve", "accumulate"):
+    if state.brood is not None and (state.graphs_lead or state.stage in ("evolve", "accumulate")):
         found += [untried(*parent) for parent in state.brood.parents[:4]]
     return list({(one.program, one.values): one for one in reversed(found)}.values())

@@ -16,8 +16,8 @@ from gnpkit.rules.samples import Samples
 from gnpkit.training.method import Report
 
 SHRINKING_ENDS = 0.88
-SIZES = (6, 12, 25, 50, 100, 200, 500, 1000, 2000)
-RULES = 0.2  # for each square root of the steps learned from; more would mostly fit noise
+SIZES = (3, 6, 12, 25, 50, 100, 200, 500, 1000, 2000)
+RULES = 0.3  # for each square root of the steps learned from; more would mostly fit noise
 VALIDATION_SHARE = 0.01
 DECISIONS, DECISIONS_EACH = 60_000, 250  # that a pool is fitted to: at most, and for each rule
 EXCHANGES = 1
@@ -76,7 +76,7 @@ def _new_ladder(shop: Workshop, teacher: Draft, count: int, exact: bool) -> Ladd
         sampled = shop.judge.play(shop.tuner.controller(teacher), count)
         if lead_of(sampled, aim, 0.5) > 0:
             aim, samples = sampled, True
-    useful = max(size for size in SIZES if size <= max(SIZES[2], RULES * sqrt(teacher.experience)))
+    useful = max(size for size in SIZES if size <= max(SIZES[3], RULES * sqrt(teacher.experience)))
     top = min(shop.options.max_rules, len(teacher.conditions) if exact else useful)
     sizes = (*(size for size in SIZES if size < 0.8 * top), top)
     episodes = shop.plan.episodes(min(DECISIONS, 0.02 * shop.plan.steps), 0.03)

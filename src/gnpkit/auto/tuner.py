@@ -99,7 +99,7 @@ class Tuner:
                 np.float32
             )
         strengths, critic = draft.strengths.copy(), draft.critic.copy()
-        rates = Rates(lesson.rate / self._passes**0.8, 0.0 if network else CRITIC_RATE, lesson.entropy, CLIP)
+        rates = Rates(lesson.rate / self._passes**0.4, 0.0 if network else CRITIC_RATE, lesson.entropy, CLIP)
         arrays = (strengths, live, critic, pace.astype(np.float32))
         for _ in range(self._passes):
             improve(trace, self.interface, random.permutation(turns), appraisal, *arrays, rates)

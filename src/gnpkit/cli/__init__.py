@@ -11,6 +11,10 @@ __all__ = ["app", "main", "reading", "research", "training", "worlds"]
 
 
 def main() -> None:
+    # The help lists the commands in this order, with the main job first.
+    app.registered_commands.sort(
+        key=lambda command: getattr(command.callback, "__module__", "") != training.__name__
+    )
     try:
         app(prog_name="gnpkit")
     except InputError as error:

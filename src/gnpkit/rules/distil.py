@@ -1,5 +1,6 @@
 """Fitting a small pool to another controller's decisions: rules are grown and dropped in turn."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -56,7 +57,13 @@ class Distiller:
     def rules(self, fit: Fit) -> tuple[Rule, ...]:
         """The most important first."""
         order = np.argsort(-self.fitter.importance(fit), kind="stable").tolist()
-        strengths = np.clip(fit.strengths, -MAX_STRENGTH, MAX_STRENGTH).round(2).tolist()
+        exact, places = fit.strengths.copy(), defaultdict[Condition, list[int]](list)
+        for place in order:
+            places[fit.rules[place][0]].append(place)
+        for together in places.values():
+            if len(together) == len(self.samples.interface.actions):  # only their differences count
+                exact[together] -= exact[together[-1]]
+        strengths = np.clip(exact, -MAX_STRENGTH, MAX_STRENGTH).round(2).tolist()
         rules = [Rule(when, then, by) for (when, then), by in zip(fit.rules, strengths, strict=True)]
         return tuple(rules[place] for place in order if strengths[place])
 
