@@ -28,7 +28,7 @@ STRATEGY_BATCHES = 3  # in a generation with the smallest window
 PATIENCE = 4  # then the strategy starts again from the champion
 NEWCOMERS = 0.1  # the share of offspring that have no parent
 FAVOUR = 2  # how much more often the better parents breed
-NODE_PRICE, REPEAT_PRICE = 0.01, 0.5  # in standard deviations of a graph's scores
+NODE_PRICE, REPEAT_PRICE = 0.005, 0.5  # in standard deviations of a graph's scores
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,7 @@ class Breeder:
 
     def first(self, random_play: Trace, seeds: Ints, offspring: int, random: Random) -> Brood:
         variation = Variation(self.interface, self.options, self.observations(random_play), random)
-        seedlings = [
-            self._simplified(variation.seedling(), variation) for _ in range(FIRST_BROOD * offspring)
-        ]
+        seedlings = [variation.tidied(variation.seedling()) for _ in range(FIRST_BROOD * offspring)]
         return self._race(Brood((), seeds, np.zeros((0, len(seeds)))), seedlings, offspring)
 
     def next(
@@ -88,9 +86,8 @@ class Breeder:
             return self._race(slid, children, offspring), watched
         for _ in range(STRATEGY_BATCHES * min(max(window // 8, 1), 2)):
             strategy = self._improved(strategy, offspring, max(1, window // 16), numbers)
-        refined = self._simplified(
-            strategy.individual(strategy.mean, self.interface, self.options.terms), variation
-        )
+        mean = strategy.individual(strategy.mean, self.interface, self.options.terms)
+        refined = self._simplified(variation.tidied(mean))
         raced = self._race(slid, children, offspring, refined)
         misses = 0 if refined in raced.parents[:2] else brood.misses + 1
         goes_on = misses < PATIENCE and is_noisy(raced.scores)
@@ -98,8 +95,7 @@ class Breeder:
 
     def joined(self, brood: Brood, newcomers: list[Individual], variation: Variation, usual: int) -> Brood:
         """The brood after a race with graphs from elsewhere."""
-        simplified = dict.fromkeys(self._simplified(newcomer, variation) for newcomer in newcomers)
-        return self._race(brood, list(simplified), usual)
+        return self._race(brood, list(dict.fromkeys(map(variation.tidied, newcomers))), usual)
 
     def _improved(
         self, strategy: Strategy, count: int, episodes: int, random: np.random.Generator
@@ -113,10 +109,8 @@ class Breeder:
             steps, self._scores(self.controller(trials), seeds, np.arange(len(trials))).mean(axis=1)
         )
 
-    def _simplified(self, individual: Individual, variation: Variation) -> Individual:
-        graph = simplify(
-            variation.tidied(individual.graph), self.interface, self.runner.guards, self.runner.world.masked
-        )
+    def _simplified(self, individual: Individual) -> Individual:
+        graph = simplify(individual.graph, self.interface, self.runner.guards, self.runner.world.masked)
         return Individual(graph, individual.values)
 
     def observations(self, trace: Trace) -> Floats:
@@ -144,7 +138,7 @@ class Breeder:
             else:
                 decision = self.decision(trace, turns[rank][random.randrange(len(turns[rank]))])
                 child = variation.mutant(brood.parents[rank], decision, random.choice(brood.parents).graph)
-            child = self._simplified(child, variation)
+            child = variation.tidied(child)
             if len(child.graph.nodes) <= self.options.max_nodes:
                 born[child] = None
             if len(born) == len(brood.parents) + count:
@@ -171,7 +165,9 @@ class Breeder:
             if seeded is not None and len(everyone) - 1 not in running:
                 running[-1] = len(everyone) - 1
         kept = ranked[: max(2, usual // PARENT_SHARE)]
-        return Brood(tuple(everyone[place] for place in kept), brood.seeds, scores[kept])
+        # To simplify costs more than a short episode, so only those that stay are.
+        stay = (everyone[place] if place < parents else self._simplified(everyone[place]) for place in kept)
+        return Brood(tuple(stay), brood.seeds, scores[kept])
 
 
 def is_noisy(scores: Floats) -> bool:

@@ -33,7 +33,7 @@ DENSE_SHARE, SPARSE_SHARE, CLUELESS_SHARE, MOST_SHARE = 0.03, 0.15, 0.5, 0.85
 LEAST_GENERATIONS, FEWEST_EPISODES = 2, 20
 PROOF_EPISODES = 160  # a graph that earns all there is in so many episodes ends the search
 FIRST_GENERATION, LAST_GENERATION = 0.002, 0.02  # what one costs, as a share of the round
-LEAST_WINDOW, COMPILED_WINDOW = 8, 32
+LEAST_WINDOW, COMPILED_WINDOW = 8, 48
 CLOSE = 0.05  # of the lead over random play
 NOISY_EPISODES = 10_000
 CLONE_RULES = 24
@@ -135,7 +135,9 @@ def _generation_size(shop: Workshop, progress: float) -> tuple[int, int]:
     episodes = shop.plan.steps / shop.plan.episode_steps
     if episodes < 1000:
         return 4, max(4, min(OFFSPRING, int(episodes / 15)))
-    least = COMPILED_WINDOW if shop.search.runner.world.compiled and episodes > 20_000 else LEAST_WINDOW
+    # A compiled episode takes less time than breeding its player, so on the clock more are almost free.
+    roomy = shop.search.runner.world.compiled and episodes > (3000 if shop.search.budget.seconds else 20_000)
+    least = COMPILED_WINDOW if roomy else LEAST_WINDOW
     window = int(episodes * (FIRST_GENERATION + LAST_GENERATION * progress) / 11)
     return max(least, min(window // TEAM * TEAM, 512)), OFFSPRING
 

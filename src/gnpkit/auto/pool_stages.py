@@ -23,7 +23,6 @@ RISING = 0.05  # of the lead over random play, between two audits
 AUDIT_EVERY = 0.1
 COLLAPSE = 0.25  # of the lead over random play
 
-COMPILED_BATCH, PYTHON_BATCH = 10_000, 4000  # steps
 RATE, RATE_DECAY, POLISH_RATE = 0.15, 1e6, 0.5
 FIRST_ENTROPY, LAST_ENTROPY, POLISH_ENTROPY = 0.04, 0.01, 0.005
 SPARSE_RATE, SPARSE_ENTROPY = (
@@ -56,7 +55,7 @@ def tune(shop: Workshop, state: State) -> tuple[State, Report]:
     learned = teacher.experience
     grows = "grow" in shop.options.stages and progress < GROWTH_ENDS
     grows = grows and learned >= max(GROWTH_FACTOR * teacher.grown_at, teacher.grown_at + LEAST_GROWTH_GAP)
-    steps = max(_batch_steps(shop), grows * min(learned / 15, 100_000))
+    steps = max(shop.tuner.batch_steps, grows * min(learned / 15, 100_000))
     left = min(1.0, 0.15 + 1.5 * max(1 - progress / TUNING_ENDS, 0))
     rate = _rate(state, teacher) * left if learned else 0.0  # the critic learns first
     first_entropy = SPARSE_ENTROPY if state.survey.sparse else FIRST_ENTROPY
@@ -97,10 +96,6 @@ def _steadied(state: State, teacher: Draft, scores: Floats) -> State:
         eased = Peak(peak.teacher, (peak.level + level) / 2, max(peak.caution / 2, 0.1))
         return replace(state, teacher=peak.teacher, peak=eased, levels=(eased.level, state.levels[1]))
     return state
-
-
-def _batch_steps(shop: Workshop) -> float:
-    return COMPILED_BATCH if shop.search.runner.world.compiled else PYTHON_BATCH
 
 
 def _discount(shop: Workshop, state: State) -> float:
@@ -153,7 +148,7 @@ def polish(shop: Workshop, state: State) -> tuple[State, Report]:
     assert student is not None
     left = min(1.0, 0.1 + (POLISH_ENDS - shop.plan.progress()) * 6)
     rate = _rate(state, student) * POLISH_RATE * max(left, 0.1)
-    seeds = shop.fresh_seeds(shop.plan.episodes(_batch_steps(shop), 0.01))
+    seeds = shop.fresh_seeds(shop.plan.episodes(shop.tuner.batch_steps, 0.01))
     lesson = Lesson(rate, POLISH_ENTROPY, _discount(shop, state))
     student, episodes, _ = shop.tuner.step(student, seeds, lesson, shop.random)
     mean, stage = (

@@ -21,7 +21,7 @@ from gnpkit.rules.samples import Samples
 from gnpkit.rules.tuning import Appraisal, Rates, appraise, improve
 from gnpkit.rules.voting import voting_controller
 
-COMPILED_PASSES, PYTHON_PASSES = 1, 4  # over a batch: where steps are costly, it pays to learn more from each
+HASTY, THOROUGH = (1, 10_000), (4, 4000)  # the passes over a batch, and its steps
 CLIP = 0.25  # how far one batch may change the odds of an action
 NETWORK_SMOOTHING = 0.9
 CRITIC_RATE = 0.01
@@ -42,7 +42,9 @@ class Lesson(NamedTuple):
 class Tuner:
     def __init__(self, runner: Runner, options: AutoOptions) -> None:
         self.runner, self.options, self.interface = runner, options, runner.world.interface
-        self._passes = COMPILED_PASSES if runner.world.compiled else PYTHON_PASSES
+        # Where a step or its appraisal by a network is costly, it pays to learn more from each.
+        hasty = runner.world.compiled and self.interface.categories.all()
+        self._passes, self.batch_steps = HASTY if hasty else THOROUGH
         self._indexed: tuple[tuple[Condition, ...], Index] | None = None
         self.demonstration: Trace | None = None  # the decisions that smaller pools are being fitted to
 

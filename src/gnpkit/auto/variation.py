@@ -11,6 +11,7 @@ import numpy as np
 from gnpkit.arrays import Floats
 from gnpkit.auto.options import AutoOptions
 from gnpkit.graph.genome import MAX_BRANCHES, Choice, Delays, Graph
+from gnpkit.graph.simplify import merged, renumbered
 from gnpkit.judgments import ABOVE, EQUALS, SWITCH, Judgment
 from gnpkit.rounding import rounded, weighted_sum
 from gnpkit.rules.questions import FEW_VALUES
@@ -79,14 +80,15 @@ class Variation:
             judgment if random.random() < 0.5 and sums.min() < 0 < sums.max() else self._through(judgment, at)
         )
 
-    def tidied(self, graph: Graph) -> Graph:
-        """With whole thresholds for whole numbers."""
+    def tidied(self, individual: Individual) -> Individual:
+        """Without unreachable or equal nodes, and with whole thresholds for whole numbers."""
+        graph = merged(renumbered(individual.graph))
         nodes = list(graph.nodes)
         for number, (node,) in enumerate(nodes):
             if node.judgment and node.judgment.weights == (1,) and self._whole[node.judgment.features[0]]:
                 whole = node.judgment._replace(threshold=float(floor(node.judgment.threshold)))
                 nodes[number] = (node._replace(judgment=whole),)
-        return replace(graph, nodes=tuple(nodes)) if any(self._whole) else graph
+        return Individual(replace(graph, nodes=tuple(nodes)), individual.values)
 
     def seedling(self) -> Individual:
         """One judgment, and an action for each of its results."""
@@ -129,9 +131,7 @@ class Variation:
             links = nodes[node].links * MAX_BRANCHES
             nodes[node] = Choice(links[: self.interface.result_count(new)], new)
         elif roll < 0.85:
-            nodes[node] = nodes[node]._replace(
-                links=(random.choice(nodes[node].links),) * len(nodes[node].links)
-            )
+            start = _bypass(nodes, start, node, random.choice(nodes[node].links))
         elif roll < 0.95:  # this is what gives a graph memory
             _relink(nodes, *random.choice(decision.path), random.randrange(len(nodes)))
         else:
@@ -208,6 +208,15 @@ def _relink(nodes: list[Choice], node: int, result: int, target: int) -> None:
     links = list(nodes[node].links)
     links[min(result, len(links) - 1)] = target
     nodes[node] = nodes[node]._replace(links=tuple(links))
+
+
+def _bypass(nodes: list[Choice], start: int, node: int, target: int) -> int:
+    """Lead whatever led to `node` to `target` instead. Gives the new start."""
+    for number, choice in enumerate(nodes):
+        nodes[number] = choice._replace(
+            links=tuple(target if link == node else link for link in choice.links)
+        )
+    return target if start == node else start
 
 
 def _graft(nodes: list[Choice], start: int, mate: Graph, entry: int) -> int:

@@ -24,12 +24,12 @@ def simplify(graph: Graph, interface: Interface, guards: Iterable[Guard] = (), m
     if graph.learns:
         return graph  # equal nodes would learn different values
     if graph.samples:
-        return _merged(graph)  # every node takes a random number, so none can go
+        return merged(graph)  # every node takes a random number, so none can go
     if len(graph.nodes[0]) > 1:
         graph = renumbered(frozen(graph))
-    graph = _merged(graph)
+    graph = merged(graph)
     while (shorter := _shortened(graph, interface, passable)) is not graph:
-        graph = _merged(renumbered(shorter))
+        graph = merged(renumbered(shorter))
     return graph
 
 
@@ -59,7 +59,7 @@ def relinked(graph: Graph, kept: list[int], numbers: Mapping[int, int] | list[in
     return Graph(numbers[graph.start], tuple(nodes), graph.delays, graph.learning, q_values, graph.tree)
 
 
-def _merged(graph: Graph) -> Graph:
+def merged(graph: Graph) -> Graph:
     """One node for each class of nodes that do the same and lead to the same classes."""
     values = graph.q_values or [()] * len(graph.nodes)
     keys: list[object] = [
