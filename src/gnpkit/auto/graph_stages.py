@@ -50,7 +50,9 @@ def survey(shop: Workshop, state: State) -> tuple[State, Report]:
     trial = search.runner.play(controller, shop.fresh_seeds(2))
     pace = float(trial.steps.sum()) / max(search.clock() - began, 1e-6)
     plan = replace(shop.plan, pace=pace, episode_steps=max(1.0, float(trial.steps.mean())))
-    played = search.runner.play(controller, shop.fresh_seeds(plan.episodes(2000, 0.03)), record=True)
+    played = search.runner.play(
+        controller, shop.fresh_seeds(plan.episodes(max(2000, TEAM * plan.episode_steps), 0.03)), record=True
+    )
     state = replace(state, survey=survey_of(played))
     seen = shop.breeder.observations(played.trace)
     first: list[Condition] = []
@@ -83,7 +85,7 @@ def inherit(shop: Workshop, state: State) -> tuple[State, Report]:
     else:
         seeds = shop.fresh_seeds(shop.plan.episodes(10_000, 0.02))
         played = shop.search.runner.play(origin.controller, seeds, record=True)
-        if played.scores.mean() > state.survey.random_score:
+        if state.survey.is_beaten_by(played.scores):
             teacher = _cloned(shop, state, teacher, played.trace, [])
     state = replace(state, best=best, teacher=teacher, stage="tune" if state.chart is None else "chart")
     return state, Report("inherit", best.mean, best.mean, origin.size, best.mean)
@@ -204,7 +206,7 @@ def accumulate_rules(shop: Workshop, state: State) -> tuple[State, Report]:
                 conditions, Variation(shop.tuner.interface, options, seen, dice), seen, dice
             )
         teacher = teacher.with_conditions(conditions)
-        if best is champion and champion.mean > state.survey.random_score:
+        if best is champion and state.survey.is_beaten_by(champion.scores):
             own = Trace(trace.frames[: trace.ends[each - 1]], trace.notes, trace.ends[:each])
             teacher = _cloned(shop, state, teacher, own, conditions)
             teacher = replace(teacher, action_values=np.array(champion.values, np.float64))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gnpkit.arrays import Floats
 from gnpkit.engine.frame import REWARD, STATUS, TRUNCATED
 from gnpkit.engine.results import Episodes
 
@@ -11,11 +12,12 @@ from gnpkit.engine.results import Episodes
 @dataclass(frozen=True)
 class Survey:
     random_score: float  # the mean score of random play
-    sparse: bool  # most random episodes tie, so a gradient sees little
+    sparse: bool  # nearly all random episodes tie, so a gradient sees little
     steps: float  # of a recent episode, over all its agents
     longest: int = 1
     cut_short: bool = False  # episodes have a time limit, and `longest` has met it
     top_reward: float = 0.0  # the highest of one turn
+    random_spread: float = 0.0  # the standard deviation of random play's scores
 
     def after(self, episodes: Episodes) -> "Survey":
         """With what some recorded episodes add."""
@@ -28,6 +30,10 @@ class Survey:
             top_reward=max(self.top_reward, float(frames[:, REWARD].max(initial=0))),
         )
 
+    def is_beaten_by(self, scores: Floats) -> bool:
+        """Whether these are clearly better than random play's. To do nothing is often a little better."""
+        return bool(scores.mean() - self.random_score > self.random_spread / 2)
+
     @property
     def ceiling(self) -> float:
         """The score of an episode that earns the highest reward in every step up to its time limit."""
@@ -39,5 +45,7 @@ def survey_of(random_play: Episodes) -> Survey:
     scores = random_play.scores
     ties = np.unique(scores, return_counts=True)[1].max()
     fixed_length = len(scores) >= 8 and np.ptp(random_play.steps) == 0
-    sparse = len(scores) > 1 and 2 * ties > len(scores)
-    return Survey(float(scores.mean()), bool(sparse), 1.0, 1, bool(fixed_length)).after(random_play)
+    sparse = len(scores) > 1 and ties >= 0.85 * len(scores)
+    return Survey(
+        float(scores.mean()), bool(sparse), 1.0, 1, bool(fixed_length), 0.0, float(scores.std())
+    ).after(random_play)
