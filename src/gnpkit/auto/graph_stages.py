@@ -85,7 +85,7 @@ def inherit(shop: Workshop, state: State) -> tuple[State, Report]:
     else:
         seeds = shop.fresh_seeds(shop.plan.episodes(10_000, 0.02))
         played = shop.search.runner.play(origin.controller, seeds, record=True)
-        if state.survey.is_beaten_by(played.scores):
+        if state.survey.is_beaten_by(float(played.scores.mean())):
             teacher = _cloned(shop, state, teacher, played.trace, [])
     state = replace(state, best=best, teacher=teacher, stage="tune" if state.chart is None else "chart")
     return state, Report("inherit", best.mean, best.mean, origin.size, best.mean)
@@ -206,7 +206,7 @@ def accumulate_rules(shop: Workshop, state: State) -> tuple[State, Report]:
                 conditions, Variation(shop.tuner.interface, options, seen, dice), seen, dice
             )
         teacher = teacher.with_conditions(conditions)
-        if best is champion and state.survey.is_beaten_by(champion.scores):
+        if best is champion and state.survey.is_beaten_by(champion.mean):
             own = Trace(trace.frames[: trace.ends[each - 1]], trace.notes, trace.ends[:each])
             teacher = _cloned(shop, state, teacher, own, conditions)
             teacher = replace(teacher, action_values=np.array(champion.values, np.float64))

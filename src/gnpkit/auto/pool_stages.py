@@ -29,6 +29,7 @@ SPARSE_RATE, SPARSE_ENTROPY = (
     0.55,
     0.1,
 )  # a way to a sparse reward is easily lost, and others are hard to find
+SEARCHING_ENTROPY = 0.2  # until it beats random play; else it may settle on doing nothing
 ENTROPY_DECAY = 1e5
 HORIZONS = 2.5  # in the longest episode
 SHORTEST_HORIZON, COARSE_HORIZON, LONGEST_HORIZON = 20, 30, 100  # a critic of conditions alone sees less far
@@ -60,6 +61,8 @@ def tune(shop: Workshop, state: State) -> tuple[State, Report]:
     rate = _rate(state, teacher) * left if learned else 0.0  # the critic learns first
     first_entropy = SPARSE_ENTROPY if state.survey.sparse else FIRST_ENTROPY
     entropy = LAST_ENTROPY + (first_entropy - LAST_ENTROPY) * left / sqrt(1 + learned / ENTROPY_DECAY)
+    if not state.survey.is_beaten_by(state.levels[0]):
+        entropy = max(entropy, SEARCHING_ENTROPY * left)
     seeds = shop.fresh_seeds(shop.plan.episodes(steps, 0.025))
     lesson = Lesson(rate, entropy, _discount(shop, state))
     teacher, episodes, appraisal = shop.tuner.step(teacher, seeds, lesson, shop.random)

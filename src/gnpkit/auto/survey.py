@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gnpkit.arrays import Floats
 from gnpkit.engine.frame import REWARD, STATUS, TRUNCATED
 from gnpkit.engine.results import Episodes
 
@@ -30,9 +29,9 @@ class Survey:
             top_reward=max(self.top_reward, float(frames[:, REWARD].max(initial=0))),
         )
 
-    def is_beaten_by(self, scores: Floats) -> bool:
-        """Whether these are clearly better than random play's. To do nothing is often a little better."""
-        return bool(scores.mean() - self.random_score > self.random_spread / 2)
+    def is_beaten_by(self, score: float) -> bool:
+        """Whether this is clearly better than random play's. To do nothing is often a little better."""
+        return score - self.random_score > self.random_spread / 2
 
     @property
     def ceiling(self) -> float:
