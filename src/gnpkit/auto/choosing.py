@@ -20,7 +20,9 @@ from gnpkit.training.checkpoint import StoredArray
 # Twice the size must gain the lesser of these shares of the scores' spread and of the lead over random play.
 SPREAD_PRICE = 0.03
 LEAD_PRICE = 0.004
-OVERRUN = 4
+MOST_DOUBLINGS = 3  # that count
+DOUBT = 0.5  # the standard errors by which a smaller policy may trail
+OVERRUN = 4  # times the steps that some episodes were expected to take
 TARGET_BATCHES = (20, 40, 80, 160)
 
 
@@ -88,15 +90,15 @@ class Judge:
         return min(SPREAD_PRICE * float(scores.std()), LEAD_PRICE * lead)
 
     def best(self, candidates: Sequence[Candidate], doubt: float = 0.0) -> Candidate:
-        """A smaller one wins if it is behind by no more than its saving and `doubt` standard errors."""
+        """A smaller one wins if it is behind by no more than its saving, or than `doubt` standard errors."""
         leader = max(candidates, key=lambda candidate: candidate.mean)
-        for candidate in sorted(candidates, key=lambda candidate: (candidate.length, -candidate.mean)):
-            if candidate is leader:
+        for one in sorted(candidates, key=lambda candidate: (candidate.length, -candidate.mean)):
+            if one is not leader and len(one.scores):
+                excuse = max(self._saving(leader, one), doubt * error_of(leader.scores, one.scores))
+                if lead_of(leader.scores, one.scores) <= excuse:
+                    return one
+            elif one is leader:
                 break
-            if len(candidate.scores) and lead_of(leader.scores, candidate.scores, doubt) <= self._saving(
-                leader, candidate
-            ):
-                return candidate
         return leader
 
     def winner(self, running: list[Candidate], count: int) -> Candidate | None:
@@ -112,10 +114,11 @@ class Judge:
                 )
                 running = sorted(close, key=lambda one: -one.mean - self._saving(leader, one))
                 running = running[:3] if episodes >= 8 else running
-        return self.best(running, 1.0) if len(running[0].scores) else None
+        return self.best(running, DOUBT) if len(running[0].scores) else None
 
     def _saving(self, leader: Candidate, other: Candidate) -> float:
-        return self.price(leader.scores) * max(log2(max(leader.length, 1) / max(other.length, 1)), 0)
+        doublings = log2(max(leader.length, 1) / max(other.length, 1))
+        return self.price(leader.scores) * min(max(doublings, 0), MOST_DOUBLINGS)
 
     def meets(self, candidate: Candidate, target: float, most: int) -> tuple[Candidate, bool]:
         """Play only as many episodes as it takes to tell."""

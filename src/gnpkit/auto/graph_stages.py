@@ -87,7 +87,9 @@ def inherit(shop: Workshop, state: State) -> tuple[State, Report]:
         played = shop.search.runner.play(origin.controller, seeds, record=True)
         if state.survey.is_beaten_by(float(played.scores.mean())):
             teacher = _cloned(shop, state, teacher, played.trace, [])
-    state = replace(state, best=best, teacher=teacher, stage="tune" if state.chart is None else "chart")
+    state = replace(
+        state, best=best, finalists=(best,), teacher=teacher, stage="tune" if state.chart is None else "chart"
+    )
     return state, Report("inherit", best.mean, best.mean, origin.size, best.mean)
 
 

@@ -6,7 +6,7 @@ from math import log2, sqrt
 import numpy as np
 
 from gnpkit.auto.charting import planned
-from gnpkit.auto.choosing import Candidate, error_of, lead_of, untried
+from gnpkit.auto.choosing import DOUBT, MOST_DOUBLINGS, Candidate, error_of, lead_of, untried
 from gnpkit.auto.draft import Draft
 from gnpkit.auto.pool_stages import goal_of, pools_of, values_of
 from gnpkit.auto.state import Ladder, State, Workshop
@@ -22,8 +22,8 @@ VALIDATION_SHARE = 0.01
 DECISIONS, DECISIONS_EACH = 60_000, 250  # that a pool is fitted to: at most, and for each rule
 EXCHANGES = 1
 SHARPNESS = 2  # what matters of a greedy teacher is its best action
-DOUBT = 0.5  # the standard errors by which a pool may trail the teacher
-POLISH_GAIN = 1.0  # and what polishing is expected to win back, in doublings of size
+SMALL = 25
+POLISH_GAIN = 1.0  # what polishing is expected to win back, in doublings of size
 
 
 def shrink(shop: Workshop, state: State) -> tuple[State, Report]:
@@ -48,6 +48,8 @@ def shrink(shop: Workshop, state: State) -> tuple[State, Report]:
     state = replace(state, ladder=ladder, best=judge.best([state.best, pool]))
     report = Report("shrink", pool.mean, pool.mean, pool.program.size, state.best.mean)
     if enough:
+        if state.best.length > pool.length:  # it was the teacher cut short, or else is a finalist anyway
+            state = replace(state, best=pool)
         return _ended(shop, state, pool), report
     next_ends = shop.plan.progress() + 2 * (shop.plan.progress() - began) * (len(ladder.pools) > 1)
     if sizes and next_ends <= SHRINKING_ENDS:
@@ -60,11 +62,14 @@ def shrink(shop: Workshop, state: State) -> tuple[State, Report]:
 
 def _tried(shop: Workshop, pool: Candidate, ladder: Ladder, count: int) -> tuple[Candidate, bool]:
     """The pool with its scores, and whether it is as good as its size needs to be."""
-    allowance = shop.judge.price(ladder.aim) * (log2(ladder.sizes[-1] / ladder.sizes[0]) + POLISH_GAIN)
+    doublings = min(log2(ladder.sizes[-1] / ladder.sizes[0]) + POLISH_GAIN, MOST_DOUBLINGS)
+    allowance = shop.judge.price(ladder.aim) * doublings
     pool = shop.judge.scored(pool, -(-count // 4))
     if lead_of(ladder.aim, pool.scores, 2) > allowance:
         return pool, False
     pool = shop.judge.scored(pool, count)
+    if ladder.sizes[0] < SMALL:  # the next size is still easy to read, so this one has to prove itself
+        return pool, lead_of(ladder.aim, pool.scores, -1) <= allowance
     # A few disasters make a large error, which must not excuse them.
     doubt = DOUBT * min(error_of(ladder.aim, pool.scores), float(ladder.aim.std()) * sqrt(2 / count))
     return pool, lead_of(ladder.aim, pool.scores) <= allowance + doubt
@@ -76,7 +81,7 @@ def _new_ladder(shop: Workshop, teacher: Draft, count: int, exact: bool) -> Ladd
         sampled = shop.judge.play(shop.tuner.controller(teacher), count)
         if lead_of(sampled, aim, 0.5) > 0:
             aim, samples = sampled, True
-    useful = max(size for size in SIZES if size <= max(SIZES[3], RULES * sqrt(teacher.experience)))
+    useful = max(size for size in SIZES if size <= max(SMALL, RULES * sqrt(teacher.experience)))
     top = min(shop.options.max_rules, len(teacher.conditions) if exact else useful)
     sizes = (*(size for size in SIZES if size < 0.8 * top), top)
     episodes = shop.plan.episodes(min(DECISIONS, 0.02 * shop.plan.steps), 0.03)
