@@ -1,4 +1,4 @@
-"""The accumulating stage: the conditions that the best graphs met on their way to an action."""
+"""The conditions that the best graphs met on their way to an action."""
 
 from collections import Counter
 from collections.abc import Sequence

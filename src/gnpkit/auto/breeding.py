@@ -1,4 +1,4 @@
-"""The evolving stage: small graphs, raced on a window of episodes that slides on in every generation."""
+"""Breeding small graphs, and racing them on a window of episodes that slides on in every generation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

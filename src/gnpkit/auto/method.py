@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from threadpoolctl import ThreadpoolController
 
-from gnpkit.auto import graph_stages, pool_stages, shrinking
+from gnpkit.auto import evolving, handover, opening, pool_stages, shrinking
 from gnpkit.auto.breeding import Breeder
 from gnpkit.auto.choosing import Judge, lead_of, untried
 from gnpkit.auto.options import AutoOptions
@@ -23,13 +23,13 @@ FIRST_ROUND, LATER_ROUNDS = 5, 3  # times the default budget; times the round be
 ADAPTING = 4  # a policy that only adapts gets this many times less
 CHOICE_SHARE = 0.04
 _STAGES = {
-    "survey": graph_stages.survey,
-    "inherit": graph_stages.inherit,
+    "survey": opening.survey,
+    "inherit": opening.inherit,
     "chart": pool_stages.chart,
-    "evolve": graph_stages.evolve,
-    "accumulate": graph_stages.accumulate_rules,
+    "evolve": evolving.evolve,
+    "accumulate": handover.accumulate_rules,
     "tune": pool_stages.tune,
-    "imitate": graph_stages.imitate,
+    "imitate": handover.imitate,
     "shrink": shrinking.shrink,
     "polish": pool_stages.polish,
 }
@@ -91,9 +91,7 @@ class Auto(Method[State]):
         best = judge.winner([untried(one.program, one.values) for one in finalists], count) or state.best
         ended = replace(state, best=best, stage="done")
         if not len(best.scores):  # the budget was too small to validate anything
-            trained = (
-                state.survey.random_score if state.brood is None else float(state.brood.scores[0].mean())
-            )
+            trained = float(state.brood.scores[0].mean()) if state.brood else state.survey.random_score
             return ended, Report("choose", trained, trained, best.program.size)
         report = Report("choose", best.mean, best.mean, best.program.size, best.mean)
         if not self._has_another_round(state):

@@ -1,4 +1,4 @@
-"""The stages that learn from the return: tuning a large one, and polishing the small one that imitates it."""
+"""The stages in which a pool learns from rewards: chart, tune and polish."""
 
 from dataclasses import replace
 from math import sqrt
@@ -25,10 +25,8 @@ COLLAPSE = 0.25  # of the lead over random play
 
 RATE, RATE_DECAY, POLISH_RATE = 0.15, 1e6, 0.5
 FIRST_ENTROPY, LAST_ENTROPY, POLISH_ENTROPY = 0.04, 0.01, 0.005
-SPARSE_RATE, SPARSE_ENTROPY = (
-    0.55,
-    0.1,
-)  # a way to a sparse reward is easily lost, and others are hard to find
+# A way to a sparse reward is easily lost, and others are hard to find.
+SPARSE_RATE, SPARSE_ENTROPY = 0.55, 0.1
 SEARCHING_ENTROPY = 0.2  # until it beats random play; else it may settle on doing nothing
 ENTROPY_DECAY = 1e5
 HORIZONS = 2.5  # in the longest episode
@@ -42,8 +40,7 @@ TURNOVER = 0.08  # the least share of conditions that such a round renews
 def chart(shop: Workshop, state: State) -> tuple[State, Report]:
     assert state.chart is not None
     known, draft = planned(state.chart, shop.tuner.interface, curious=True)
-    seeds = shop.fresh_seeds(shop.plan.episodes(0.002 * shop.plan.steps, 0.01))
-    episodes = shop.search.runner.play(shop.tuner.controller(draft), seeds, record=True)
+    episodes = shop.record(shop.tuner.controller(draft), 0.002 * shop.plan.steps, 0.01)
     known, mean = charted(known, episodes.trace, shop.tuner.interface), float(episodes.scores.mean())
     stage = "shrink" if shop.plan.progress() >= CHARTING_ENDS else state.stage
     state = replace(state, chart=known, stage=stage, survey=state.survey.after(episodes))
@@ -56,7 +53,7 @@ def tune(shop: Workshop, state: State) -> tuple[State, Report]:
     learned = teacher.experience
     grows = "grow" in shop.options.stages and progress < GROWTH_ENDS
     grows = grows and learned >= max(GROWTH_FACTOR * teacher.grown_at, teacher.grown_at + LEAST_GROWTH_GAP)
-    steps = max(shop.tuner.batch_steps, grows * min(learned / 15, 100_000))
+    steps = max(shop.tuner.batch_steps, grows * min(learned / 15, 100_000, shop.tuner.most_turns))
     left = min(1.0, 0.15 + 1.5 * max(1 - progress / TUNING_ENDS, 0))
     rate = _rate(state, teacher) * left if learned else 0.0  # the critic learns first
     first_entropy = SPARSE_ENTROPY if state.survey.sparse else FIRST_ENTROPY
@@ -121,10 +118,8 @@ def values_of(shop: Workshop, draft: Draft) -> Values:
 
 def pools_of(shop: Workshop, draft: Draft) -> list[Candidate]:
     """Its rules as a greedy policy and, if that is allowed, as a sampled one."""
-    rules, modes = (
-        draft.rules(shop.options.max_rules),
-        (False,) if shop.search.settings.deterministic else (False, True),
-    )
+    rules = draft.rules(shop.options.max_rules)
+    modes = (False,) if shop.search.settings.deterministic else (False, True)
     return [untried(Pool(rules, samples=samples), values_of(shop, draft)) for samples in modes]
 
 
@@ -154,10 +149,8 @@ def polish(shop: Workshop, state: State) -> tuple[State, Report]:
     seeds = shop.fresh_seeds(shop.plan.episodes(shop.tuner.batch_steps, 0.01))
     lesson = Lesson(rate, POLISH_ENTROPY, _discount(shop, state))
     student, episodes, _ = shop.tuner.step(student, seeds, lesson, shop.random)
-    mean, stage = (
-        float(episodes.scores.mean()),
-        "choose" if shop.plan.progress() >= POLISH_ENDS else state.stage,
-    )
+    mean = float(episodes.scores.mean())
+    stage = "choose" if shop.plan.progress() >= POLISH_ENDS else state.stage
     state = replace(state, student=student, stage=stage, survey=state.survey.after(episodes))
     return state, Report("polish", mean, mean, int(student.live.sum()))
 
@@ -167,11 +160,7 @@ def finalists(shop: Workshop, state: State) -> list[Candidate]:
     found = [state.best, *state.finalists, *filter(None, [state.before])]
     if state.student is not None:
         found += pools_of(shop, state.student)
-    elif (
-        state.teacher is not None
-        and state.stage in ("tune", "imitate", "shrink")
-        and state.teacher.experience
-    ):
+    elif state.teacher and state.teacher.experience and state.stage in ("tune", "imitate", "shrink"):
         found += pools_of(shop, state.teacher)
     if state.brood is not None and (state.graphs_lead or state.stage in ("evolve", "accumulate")):
         found += [untried(*parent) for parent in state.brood.parents[:4]]

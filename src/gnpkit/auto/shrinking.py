@@ -10,7 +10,8 @@ from gnpkit.auto.choosing import DOUBT, MOST_DOUBLINGS, Candidate, error_of, lea
 from gnpkit.auto.draft import Draft
 from gnpkit.auto.pool_stages import goal_of, pools_of, values_of
 from gnpkit.auto.state import Ladder, State, Workshop
-from gnpkit.rules.distil import Distiller
+from gnpkit.engine.seeds import Purpose, episode_seeds
+from gnpkit.rules.distil import SHARPNESS, Distiller
 from gnpkit.rules.pool import Pool, Rule
 from gnpkit.rules.samples import Samples
 from gnpkit.training.method import Report
@@ -20,8 +21,6 @@ SIZES = (3, 6, 12, 25, 50, 100, 200, 500, 1000, 2000)
 RULES = 0.3  # for each square root of the steps learned from; more would mostly fit noise
 VALIDATION_SHARE = 0.01
 DECISIONS, DECISIONS_EACH = 60_000, 250  # that a pool is fitted to: at most, and for each rule
-EXCHANGES = 1
-SHARPNESS = 2  # what matters of a greedy teacher is its best action
 SMALL = 25
 POLISH_GAIN = 1.0  # what polishing is expected to win back, in doublings of size
 
@@ -35,10 +34,8 @@ def shrink(shop: Workshop, state: State) -> tuple[State, Report]:
         return _ended(shop, state, pool), Report("shrink", pool.mean, pool.mean, pool.program.size)
     ladder = state.ladder or _new_ladder(shop, teacher, count, exact=state.chart is not None)
     size, *sizes = ladder.sizes
-    pool = untried(
-        Pool(_imitation(shop, teacher, ladder, size), samples=ladder.samples), values_of(shop, teacher)
-    )
-    pool, enough = _tried(shop, pool, ladder, count)
+    fitted = Pool(_imitation(shop, teacher, ladder, size), samples=ladder.samples)
+    pool, enough = _tried(shop, untried(fitted, values_of(shop, teacher)), ladder, count)
     if (goal := goal_of(shop, state)) is not None:
         pool, enough = judge.meets(pool, goal, shop.plan.affordable(0.05))
         if enough or (not sizes and state.best.mean >= goal):
@@ -84,28 +81,27 @@ def _new_ladder(shop: Workshop, teacher: Draft, count: int, exact: bool) -> Ladd
     useful = max(size for size in SIZES if size <= max(SMALL, RULES * sqrt(teacher.experience)))
     top = min(shop.options.max_rules, len(teacher.conditions) if exact else useful)
     sizes = (*(size for size in SIZES if size < 0.8 * top), top)
-    episodes = shop.plan.episodes(min(DECISIONS, 0.02 * shop.plan.steps), 0.03)
+    episodes = shop.plan.episodes(min(DECISIONS, 0.02 * shop.plan.steps, shop.tuner.most_turns), 0.03)
     lags = 0 if exact else shop.options.order - 1
-    return Ladder(aim, samples, lags, sizes, int(shop.fresh_seeds(1)[0]), episodes)
+    return Ladder(aim, samples, lags, sizes, shop.search.runner.steps, episodes)
 
 
 def _imitation(shop: Workshop, teacher: Draft, ladder: Ladder, size: int) -> tuple[Rule, ...]:
     """The rules of the ladder's last pool, grown to `size`."""
     runner, tuner = shop.search.runner, shop.tuner
     if tuner.demonstration is None or not ladder.pools:
-        steps, seeds = runner.steps, ladder.first_seed + np.arange(ladder.episodes)
+        steps, seed = runner.steps, shop.search.settings.seed
+        seeds = episode_seeds(Purpose.TRAINING, seed, ladder.episodes, ladder.first_episode)
         tuner.demonstration = runner.play(tuner.controller(teacher), seeds, record=True).trace
         if ladder.pools:  # the decisions are too many for a checkpoint, so a resumed run plays them again
             runner.steps = steps
-    turns = shop.random.permutation(tuner.demonstration.acting)[
-        : min(DECISIONS, 4000 + DECISIONS_EACH * size)
-    ]
+    count = min(DECISIONS, 4000 + DECISIONS_EACH * size)
+    turns = shop.random.permutation(tuner.demonstration.acting)[:count]
     samples = Samples(tuner.demonstration, np.sort(turns), tuner.interface, 1 + ladder.lags)
-    scores = samples.scores(samples.where(teacher.conditions), teacher.strengths)
-    wanted = samples.probabilities(scores if ladder.samples else SHARPNESS * scores)
+    wanted = samples.chances(teacher.conditions, teacher.strengths, 1 if ladder.samples else SHARPNESS)
     distiller = Distiller(samples, wanted, teacher.conditions, shop.options.terms, shop.random)
     before = [pool.program.rules for pool in ladder.pools if isinstance(pool.program, Pool)]
-    return distiller.rules(distiller.resize(distiller.start(before[-1] if before else ()), size, EXCHANGES))
+    return distiller.rules(distiller.resize(distiller.start(before[-1] if before else ()), size))
 
 
 def _ended(shop: Workshop, state: State, pool: Candidate) -> State:

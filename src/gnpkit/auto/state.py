@@ -15,6 +15,8 @@ from gnpkit.auto.options import AutoOptions
 from gnpkit.auto.plan import Plan, Round
 from gnpkit.auto.survey import Survey
 from gnpkit.auto.tuner import Tuner
+from gnpkit.engine.controller import Controller
+from gnpkit.engine.results import Episodes
 from gnpkit.engine.seeds import Purpose, episode_seeds
 from gnpkit.training.checkpoint import StoredArray
 from gnpkit.training.method import Search
@@ -42,7 +44,7 @@ class Ladder:
     samples: bool  # it does better by sampling its actions
     lags: int  # how many steps back it looks
     sizes: tuple[int, ...]  # those still to try
-    first_seed: int  # of the episodes whose decisions are imitated
+    first_episode: int  # of the training episodes whose decisions are imitated
     episodes: int
     pools: tuple[Candidate, ...] = ()
 
@@ -93,6 +95,11 @@ class Workshop:
     def fresh_seeds(self, count: int) -> Ints:
         """The step count only grows, and by at least one an episode, so no seed comes twice."""
         return episode_seeds(Purpose.TRAINING, self.search.settings.seed, count, self.search.runner.steps)
+
+    def record(self, controller: Controller, steps: float, share: float) -> Episodes:
+        """New episodes, as many as `Plan.episodes` gives, with their trace."""
+        seeds = self.fresh_seeds(self.plan.episodes(steps, share))
+        return self.search.runner.play(controller, seeds, record=True)
 
     def dice(self) -> Random:
         """Much quicker than NumPy's generator at drawing one thing at a time."""

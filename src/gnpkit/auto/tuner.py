@@ -1,4 +1,4 @@
-"""The tuning stage: a draft is improved batch by batch, and grown where its gradient points."""
+"""Improving a draft batch by batch, and growing it where its gradient points."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,6 +22,7 @@ from gnpkit.rules.tuning import Appraisal, Rates, appraise, improve
 from gnpkit.rules.voting import voting_controller
 
 HASTY, THOROUGH = (1, 10_000), (4, 4000)  # the passes over a batch, and its steps
+MOST_NUMBERS = 20_000_000
 CLIP = 0.25  # how far one batch may change the odds of an action
 NETWORK_SMOOTHING = 0.9
 CRITIC_RATE = 0.01
@@ -45,6 +46,8 @@ class Tuner:
         # Where a step or its appraisal by a network is costly, it pays to learn more from each.
         hasty = runner.world.compiled and self.interface.categories.all()
         self._passes, self.batch_steps = HASTY if hasty else THOROUGH
+        # The turns that may be studied at once, so that a wide world cannot fill the memory.
+        self.most_turns = MOST_NUMBERS // (len(self.interface.features) + 2 * len(self.interface.actions))
         self._indexed: tuple[tuple[Condition, ...], Index] | None = None
         self.demonstration: Trace | None = None  # the decisions that smaller pools are being fitted to
 
@@ -97,9 +100,8 @@ class Tuner:
         pace /= pace @ usage
         live = draft.live[:0]
         if draft.sparse:
-            live = (draft.live * (pace / ((pace * usage) @ draft.live.any(axis=1) or 1))[:, None]).astype(
-                np.float32
-            )
+            among_rules = pace / ((pace * usage) @ draft.live.any(axis=1) or 1)
+            live = (draft.live * among_rules[:, None]).astype(np.float32)
         strengths, critic = draft.strengths.copy(), draft.critic.copy()
         rates = Rates(lesson.rate / self._passes**0.4, 0.0 if network else CRITIC_RATE, lesson.entropy, CLIP)
         arrays = (strengths, live, critic, pace.astype(np.float32))
@@ -132,7 +134,7 @@ class Tuner:
         """With up to `count` new conditions, found where the advantages of a batch are least explained."""
         turns = trace.acting
         samples = Samples(trace, turns, self.interface, self.options.order)
-        chances = samples.probabilities(samples.scores(samples.where(draft.conditions), draft.strengths))
+        chances = samples.chances(draft.conditions, draft.strengths)
         advantages = appraisal.advantages[turns, None].astype(np.float32)
         gradient = -chances * advantages
         gradient[np.arange(len(turns)), trace.frames[turns, ACTION].astype(np.intp)] += advantages[:, 0]
@@ -150,9 +152,8 @@ class Tuner:
         known, new = set(draft.conditions), dict[Condition, None]()
         for slopes, some, wanted in searches:
             adjustable = np.ones((len(some), slopes.gradient.shape[1]), bool)
-            for proposal in propose(
-                samples, questions, some, adjustable, slopes, 4 * count, 1 + count // len(some)
-            ):
+            each = 1 + count // len(some)
+            for proposal in propose(samples, questions, some, adjustable, slopes, 4 * count, each):
                 if proposal.condition not in known and len(new) < wanted:
                     new[proposal.condition] = None
         return replace(self._pruned(draft, most - len(new)).with_conditions(new), grown_at=draft.experience)

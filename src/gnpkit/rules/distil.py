@@ -21,6 +21,7 @@ from gnpkit.rules.voting import strength_table
 MOST_PARENTS = 400
 DAMPING = 2.0
 GROWTH = 1.5
+SHARPNESS = 2  # what matters of a greedy pool is its best action
 
 
 class Distiller:
@@ -130,8 +131,7 @@ def smaller_pools(
     trace = runner.play(policy.controller, seeds, record=True).trace
     seen = Samples(trace, trace.acting[:: len(trace.acting) // (2 * samples) + 1], interface, pool.order)
     conditions, strengths = strength_table(pool, interface)
-    scores = seen.scores(seen.where(conditions), strengths)
-    wanted = seen.probabilities(scores if pool.samples else 2 * scores)
+    wanted = seen.chances(conditions, strengths, 1 if pool.samples else SHARPNESS)
     distiller = Distiller(seen, wanted, conditions, MAX_TERMS, np.random.default_rng(0))
     fit, fitted = distiller.start(), {}
     for size in sorted(set(sizes)):

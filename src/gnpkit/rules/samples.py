@@ -69,6 +69,10 @@ class Samples:
         _exchange(sets, totals, np.ascontiguousarray(values, np.float32), False)
         return totals
 
+    def chances(self, conditions: Sequence[Condition], strengths: Array, sharpness: float = 1) -> Array:
+        """[sample, action]: how a pool that samples would act."""
+        return self.probabilities(sharpness * self.scores(self.where(conditions), strengths))
+
     def probabilities(self, scores: Array) -> Array:
         lowered = np.ascontiguousarray(np.where(self.allowed, scores, np.float32(-1e30)).T)
         weights = np.exp(np.maximum(lowered - lowered.max(axis=0), -40))
