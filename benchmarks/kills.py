@@ -22,6 +22,8 @@ RUNS = [
     "CartPole-v1 --no-compiled --method gnp-ra --generations 3 --set population=20",
     "tileworld --steps 600000 --max-rules 30",
     "Pendulum-v1 --steps 300000 --max-rules 10",
+    "Acrobot-v1 --max-rules 12 --steps 300000",
+    "FrozenLake-v1 --max-rules 12 --steps 30000",
     "MountainCar-v0 --no-compiled --steps 60000",
 ]
 
