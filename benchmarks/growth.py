@@ -25,8 +25,7 @@ def train(method: str, side: int = 12, **settings: Any) -> int:
         return gnpkit.train("tileworld", method=method, out=out, workers=1, **settings).policy.size
 
 
-def use_pool(rules: int) -> int:
-    """Save, load, show and score a pool of random rules."""
+def random_pool(rules: int) -> gnpkit.Policy:
     random, world = np.random.default_rng(0), TileWorld()
     tests = [
         Test(lag, Judgment(SWITCH, (n,)), (value,))
@@ -36,8 +35,13 @@ def use_pool(rules: int) -> int:
     ]
     drawn = random.integers(len(tests), size=(rules, 4)).tolist()
     pool = Pool(tuple(Rule(tuple(tests[n] for n in row), row[0] % 4, 0.25) for row in drawn))
+    return gnpkit.Policy(pool, world.interface, world.reference)
+
+
+def use_pool(rules: int) -> int:
+    """Save, load, show and score a pool of random rules."""
     with TemporaryDirectory() as out:
-        gnpkit.Policy(pool, world.interface, world.reference).save(Path(out, "policy.json"))
+        random_pool(rules).save(Path(out, "policy.json"))
         policy = gnpkit.load(out)
     str(policy)
     gnpkit.evaluate(policy, episodes=100, workers=1)

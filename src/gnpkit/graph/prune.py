@@ -7,8 +7,8 @@ import numpy as np
 
 from gnpkit.engine.runner import Runner
 from gnpkit.engine.seeds import Purpose
-from gnpkit.graph.genome import Graph
-from gnpkit.graph.simplify import frozen, relinked, simplify
+from gnpkit.graph.genome import Choice, Graph
+from gnpkit.graph.simplify import frozen, simplify
 from gnpkit.graph.walk import graphs_controller
 from gnpkit.policy.policy import Policy
 from gnpkit.policy.usage import Usage, enough_seeds, measure_usage
@@ -60,4 +60,10 @@ def _without(graph: Graph, removals: list[Removal], most: int) -> Graph:
         if most and heirs[node] == node and heirs[heir] != node:
             heirs[heirs == node] = heirs[heir]
             most -= 1
-    return relinked(graph, list(range(len(heirs))), heirs.tolist())
+    heir_of, gone = heirs.tolist(), set(np.flatnonzero(heirs != np.arange(len(heirs))).tolist())
+    nodes = [node if gone.isdisjoint(node[0].links) else (_led_to(heir_of, node[0]),) for node in graph.nodes]
+    return replace(graph, start=heir_of[graph.start], nodes=tuple(nodes))
+
+
+def _led_to(heirs: list[int], choice: Choice) -> Choice:
+    return choice._replace(links=tuple(heirs[link] for link in choice.links))

@@ -47,10 +47,10 @@ def frozen(graph: Graph) -> Graph:
 def renumbered(graph: Graph) -> Graph:
     """Only the reachable nodes, nearest to the start first."""
     order = graph.reachable()
-    return relinked(graph, order, {node: number for number, node in enumerate(order)})
+    return _relinked(graph, order, {node: number for number, node in enumerate(order)})
 
 
-def relinked(graph: Graph, kept: list[int], numbers: Mapping[int, int] | list[int]) -> Graph:
+def _relinked(graph: Graph, kept: list[int], numbers: Mapping[int, int] | list[int]) -> Graph:
     nodes = [
         tuple([Choice(tuple([numbers[link] for link in links]), *rest) for links, *rest in graph.nodes[node]])  # type: ignore[arg-type]
         for node in kept
@@ -74,7 +74,7 @@ def merged(graph: Graph) -> Graph:
             return graph
         if len(numbers) == count:
             members = {number: node for node, number in enumerate(classes)}
-            return renumbered(relinked(graph, [members[number] for number in range(count)], classes))
+            return renumbered(_relinked(graph, [members[number] for number in range(count)], classes))
         count = len(numbers)
         keys = [
             (own, *[classes[link] for link in onward]) for own, onward in zip(classes, links, strict=True)

@@ -77,6 +77,8 @@ class CSource(Source):
     @staticmethod
     def comment(text: str) -> str:
         """Text that cannot end a comment, start one or form a trigraph."""
+        if text.isascii() and text.isprintable() and "/" not in text and "?" not in text:
+            return text
         plain = re.sub(r"[^ -~]", lambda letter: ascii(letter[0])[1:-1], text)
         return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", plain)
 
@@ -86,9 +88,8 @@ class CSource(Source):
 
     @staticmethod
     def numbers(values: Iterable[object], indent: int = 4) -> str:
-        return textwrap.indent(
-            textwrap.fill(", ".join(map(str, values)) or "0", _WIDTH - indent), " " * indent
-        )
+        lines = re.findall(rf"(\S.{{0,{_WIDTH - indent - 1}}})(?: |$)", ", ".join(map(str, values)) or "0")
+        return "\n".join(" " * indent + line for line in lines)
 
     @staticmethod
     def integer_type(values: Iterable[int]) -> str:
@@ -102,6 +103,15 @@ class CSource(Source):
         """Each feature's first and last value."""
         firsts = self.starts[:-1]
         return firsts, (firsts + self.interface.categories.astype(int) - 1).tolist()
+
+    def rule_rows(self) -> str:
+        """For the sieve. A template takes twice as long over a large pool."""
+        assert isinstance(self.program, Pool)
+        return "\n".join(
+            f"    {{{self.actions[action]}, {self.hundredths(strength)}}}, "
+            f"/* {number}: {self.comment(self.words.condition(condition))} */"
+            for number, (condition, action, strength) in enumerate(self.program.rules, 1)
+        )
 
     def rule_bounds(self) -> list[int]:
         assert isinstance(self.program, Pool)
@@ -183,12 +193,9 @@ class CSource(Source):
         else:
             tests = counted(sum(len(rule.condition) for rule in program.rules), "test")
             own = f"makes at most {tests} and adds at most {counted(program.size, 'strength')}"
-        checks = (
-            f"checks {counted(len(self.interface.features), 'input')} and {counted(len(guards), 'guard')}"
-        )
-        return (
-            f"Worst case: one decision {checks}, and {own}. Every loop has a fixed bound; nothing recurses."
-        )
+        checks = f"{counted(len(self.interface.features), 'input')} and {counted(len(guards), 'guard')}"
+        bounded = "Every loop has a fixed bound; nothing recurses."
+        return f"Worst case: one decision checks {checks}, and {own}. {bounded}"
 
     @property
     def adds_products(self) -> bool:

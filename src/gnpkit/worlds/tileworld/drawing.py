@@ -1,6 +1,6 @@
 """Pictures of the Tile-world's board."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -20,15 +20,25 @@ def picture(state: Array, acting: int | None = None) -> Array:
     """RGB. The cell of the agent that is `acting` is marked."""
     cells, agents = cells_and_agents(state)
     side = next((side for side in (48, 32, 16, 8, 4, 2) if side * max(cells.shape) <= _WIDEST), 1)
-    sprites = np.stack([_sprite(kind, side) for kind in range(board.AGENT_CELL + 1)])[cells]
+    ground = np.where(cells == board.AGENT_CELL, board.FLOOR, cells).astype(np.uint8)
+    pixels = _ground(ground.tobytes(), len(cells), side).copy()
     for agent, (row, column, heading) in enumerate(agents):
         colour = AGENT_COLOURS[agent % len(AGENT_COLOURS)]
-        sprites[row, column] = np.rot90(_sprite(board.AGENT_CELL, side, colour, agent == acting), -heading)
-    return np.asarray(sprites.swapaxes(1, 2).reshape(cells.shape[0] * side, -1, 3))
+        pixels[row, :, column] = _sprite(board.AGENT_CELL, side, colour, agent == acting, heading)
+    return pixels.reshape(len(cells) * side, -1, 3)
+
+
+@lru_cache(1)
+def _ground(cells: bytes, rows: int, side: int) -> Array:
+    """[row, y, column, x, colour]. Most turns leave it as it was."""
+    sprites = np.stack([_sprite(kind, side) for kind in range(board.AGENT_CELL)])
+    return np.ascontiguousarray(sprites[np.frombuffer(cells, np.uint8).reshape(rows, -1)].swapaxes(1, 2))
 
 
 @cache
-def _sprite(kind: int, side: int, colour: str = FLOOR_COLOUR, marked: bool = False) -> Array:
+def _sprite(
+    kind: int, side: int, colour: str = FLOOR_COLOUR, marked: bool = False, heading: int = 0
+) -> Array:
     image = Image.new("RGB", (_DRAWN_SIZE,) * 2, WALL_COLOUR if kind == board.OBSTACLE else FLOOR_COLOUR)
     pen = ImageDraw.Draw(image)
     if kind != board.OBSTACLE:
@@ -41,4 +51,4 @@ def _sprite(kind: int, side: int, colour: str = FLOOR_COLOUR, marked: bool = Fal
         if marked:
             pen.rounded_rectangle((2, 2, 189, 189), 34, "#ffffff", colour, 12)
         pen.polygon([(96, 26), (154, 160), (96, 130), (37, 160)], colour)
-    return np.asarray(image.resize((side, side), Image.Resampling.BOX))
+    return np.rot90(np.asarray(image.resize((side, side), Image.Resampling.BOX)), -heading).copy()
