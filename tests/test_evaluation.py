@@ -48,6 +48,16 @@ def test_a_function_may_ask_for_the_mask_and_the_agent_and_be_reset():
     assert counting.agents == {("walker_0", 3), ("walker_1", 3), ("pilot", 4)}
 
 
+def test_a_result_or_its_folder_serves_as_a_policy(tmp_path):
+    result = gnpkit.train("tileworld", steps=5000, guards="never stay", test_episodes=5, out=tmp_path)
+    assert len(result.policy.guards) == 1
+    for source in (result, tmp_path, str(tmp_path)):
+        assert gnpkit.evaluate(source, episodes=5).mean == result.mean
+    assert gnpkit.replay(tmp_path, episode=2).score == result.evaluation.scores[2]
+    with pytest.raises(gnpkit.InputError, match="give a policy, a result or a path"):
+        gnpkit.shrink(3)
+
+
 def test_mistakes_are_named():
     with pytest.raises(gnpkit.InputError, match="gave 4, which is not in the action space"):
         gnpkit.evaluate(lambda seen: 4, "tileworld")

@@ -49,6 +49,7 @@ _HOMES = {
     "tileworld_env": "worlds.tileworld.env",
     "train": "training.train",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,7 @@
 """Scoring a policy on episodes used neither for training nor for choosing."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,17 +10,15 @@ from gnpkit.arrays import Floats
 from gnpkit.engine.runner import Runner
 from gnpkit.engine.seeds import Purpose, episode_seeds
 from gnpkit.errors import InputError
-from gnpkit.policy.policy import Policy
+from gnpkit.policy.file import PolicySource, as_policy
 from gnpkit.worlds.resolve import open_world, world_for
 
 MOST_EPISODES = 10**7
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Evaluation:
-    scores: Floats = field(
-        repr=False
-    )  # episode `i` is played on `episode_seeds(Purpose.TEST, seed, episodes)[i]`
+    scores: Floats  # episode `i` is played on `episode_seeds(Purpose.TEST, seed, episodes)[i]`
     seed: int = 0
 
     @property
@@ -50,7 +48,7 @@ class Evaluation:
 
 
 def evaluate(
-    policy: Policy | Callable[[Any], Any],
+    policy: "PolicySource | Callable[..., Any]",
     world: Any = None,
     episodes: int = 1000,
     seed: int = 0,
@@ -62,14 +60,14 @@ def evaluate(
     if not 1 <= episodes <= MOST_EPISODES or seed < 0:
         raise InputError(f"episodes must be from 1 to {MOST_EPISODES}, and the seed not negative")
     seeds = episode_seeds(Purpose.TEST, seed, episodes)
-    if not isinstance(policy, Policy):
+    if callable(policy):
         from gnpkit.worlds.by_hand import play_function
 
         if world is None:
             raise InputError("name the world in which to score the function")
-        return Evaluation(
-            play_function(open_world(world, world_settings, compiled=False), policy, seeds), seed
-        )
+        opened = open_world(world, world_settings, compiled=False)
+        return Evaluation(play_function(opened, policy, seeds), seed)
+    policy = as_policy(policy)
     opened = world_for(policy.world, policy.interface, world, world_settings)
     with Runner(opened, workers, guards=policy.guards) as runner:
         return Evaluation(runner.play(policy.controller, seeds).scores, seed)

@@ -25,24 +25,24 @@ def test_train_eval_show_and_adapt_fit_together(run, tmp_path):
     status, out, _ = run("train tileworld --steps 300000 --config my.toml --seed 1 --set order=2 --json")
     trained = json.loads(out)
     assert status == 0
-    assert {
-        "mean",
-        "stderr",
-        "worst",
-        "episodes",
-        "kind",
-        "size",
-        "steps",
-        "search_seconds",
-    } <= trained.keys()
+    assert {"mean", "stderr", "worst", "episodes", "kind", "size"} <= trained.keys()
+    assert trained["steps"] > 0 < trained["search_seconds"]
     folder = tmp_path / trained["out"]
     settings = (folder / "settings.toml").read_text()
     assert all(line in settings for line in ("max_rules = 12", "seed = 1", "order = 2", "agents = 2"))
     assert len((folder / "log.csv").read_text().splitlines()) == 1 + trained["generations"]
     assert json.loads(run(f"eval {folder} --json")[1])["mean"] == trained["mean"]
     assert "->" in run(f"show {folder}")[1]
+    assert json.loads(run(f"show {folder} --json")[1])["size"] == trained["size"]
     assert "Before adapting" in run(f"adapt {folder} --set world.swap_turns=true --steps 100000")[1]
     assert run(f"train tileworld --out {folder}")[0] == 2  # a run never overwrites another
+
+
+def test_the_suggested_commands_find_a_world_in_another_folder(run, tmp_path):
+    (tmp_path / "plant").mkdir()
+    (tmp_path / "plant/env.py").write_text("import gymnasium\nmake = lambda: gymnasium.make('CartPole-v1')")
+    out = run("train plant/env.py:make --steps 500 --workers 1 --out one")[1]
+    assert out.endswith("gnpkit report one --world plant/env.py:make\n")
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from gnpkit.experiments import running
 from gnpkit.experiments.definition import BUILT_IN, load_experiment
 from gnpkit.experiments.measures import MEASURES
 from gnpkit.experiments.trials import first_trials, round_robin
+from gnpkit.training.folder import locked
 
 OWN = """
 world = "tileworld"
@@ -185,7 +186,7 @@ def test_a_bad_experiment_is_refused_before_any_work(own, old, new, message):
 
 
 def test_two_processes_cannot_add_to_one_folder(own):
-    with running.locked(own.parent / "out"), pytest.raises(gnpkit.InputError, match="another process"):
+    with locked(own.parent / "out"), pytest.raises(gnpkit.InputError, match="another process"):
         reproduce(own)
 
 

@@ -1,6 +1,8 @@
 """The application, and the arguments and options that commands share."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,6 +49,21 @@ def _describe(
 
 def print_json(value: dict[str, Any]) -> None:
     print(json.dumps(value))
+
+
+@contextmanager
+def output_folder(out: Path | None, stem: str) -> Iterator[Path]:
+    """`out`, or else a new folder in runs/, which goes again if nothing is put in it."""
+    from gnpkit.training.folder import RunFolder
+
+    folder = out or RunFolder.numbered(Path("runs"), stem).path
+    try:
+        yield folder
+    finally:
+        if out is None:
+            with suppress(OSError):
+                folder.rmdir()
+                folder.parent.rmdir()
 
 
 def world_settings(assignments: list[str] | None) -> dict[str, Any]:

@@ -19,11 +19,17 @@ Guards = Annotated[
 def show(
     policy: PolicyPath,
     top: Annotated[int | None, typer.Option(min=1, help="List only this many rules.")] = None,
+    as_json: Json = False,
 ) -> None:
     """Print the graph or the rules, in the world's own words."""
     from gnpkit.policy.text import describe
 
-    print(describe(gnpkit.load(policy), top))
+    loaded = gnpkit.load(policy)
+    text = describe(loaded, top)
+    if as_json:
+        print_json({"kind": loaded.kind, "size": loaded.size, "samples": loaded.samples, "text": text})
+    else:
+        print(text)
 
 
 @app.command()
@@ -68,7 +74,7 @@ def export(
     guards: Guards = None,
     as_json: Json = False,
 ) -> None:
-    """Write the policy as Python, C, a picture, or rules to edit in a spreadsheet."""
+    """Write the policy as Python, C, a picture or a spreadsheet."""
     loaded = gnpkit.load(policy)
     _refuse_to_replace(policy, out)
     files = [str(file) for file in (loaded.guarded(guards) if guards else loaded).export(out, to)]
@@ -117,7 +123,7 @@ def report(
     workers: Workers = None,
     as_json: Json = False,
 ) -> None:
-    """Write one HTML page with the policy, its scores and an episode player."""
+    """Write an HTML page with the policy, its scores and a player."""
     with redirect_stdout(sys.stderr):
         path = gnpkit.report(
             run, out, world=world, shrink=shrink, workers=workers, world_settings=world_settings(assignments)
@@ -157,9 +163,8 @@ def shrink(
             chosen = curve.at(size) if size else None if score is None else curve.reaching(score)
             answer["curve"], lines = curve.summary(), [f"{curve}\n"]
         if chosen and not exact:
-            unseen = gnpkit.evaluate(
-                chosen, world, min(1000, 5 * curve.points[0].evaluation.episodes), **playing
-            )
+            count = min(1000, 5 * curve.points[0].evaluation.episodes)
+            unseen = gnpkit.evaluate(chosen, world, count, **playing)
             answer |= unseen.summary()
     if chosen is None:
         lines.append("Save one with --size N --out FILE.json")

@@ -4,14 +4,14 @@ import json
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import gnpkit
-from gnpkit.cli.app import Assignments, Cluster, Json, Workers, WorldName, app, print_json
+from gnpkit.cli.app import Assignments, Cluster, Json, Workers, WorldName, app, output_folder, print_json
 
 
 @app.command()
@@ -68,8 +68,7 @@ def compare(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Train several methods with many seeds, and test whether they differ."""
-    from gnpkit.training.folder import RunFolder
+    """Train methods with many seeds, and test whether they differ."""
     from gnpkit.training.settings import merged, parse_assignments
 
     options = {"steps": steps, "seconds": seconds, "generations": generations}
@@ -79,27 +78,20 @@ def compare(
     of_world = settings.pop("world", None)
     for name in settings.keys() & {*(gnpkit.compare.__kwdefaults__ or ()), "methods"}:
         raise gnpkit.InputError(f"{name!r} is not a setting; see `gnpkit compare --help`")
-    folder = out or RunFolder.numbered(Path("runs"), "compare").path
-    try:
-        with _continuable(folder):
-            comparison = gnpkit.compare(
-                world,
-                ",".join(methods),
-                runs=runs,
-                episodes=episodes,
-                seed=seed,
-                out=folder,
-                workers=workers,
-                cluster=cluster,
-                progress=True,
-                world_settings=of_world,
-                **settings,
-            )
-    finally:
-        if out is None:
-            with suppress(OSError):  # only what is empty goes
-                folder.rmdir()
-                folder.parent.rmdir()
+    with output_folder(out, "compare") as folder, _continuable(folder):
+        comparison = gnpkit.compare(
+            world,
+            ",".join(methods),
+            runs=runs,
+            episodes=episodes,
+            seed=seed,
+            out=folder,
+            workers=workers,
+            cluster=cluster,
+            progress=True,
+            world_settings=of_world,
+            **settings,
+        )
     if as_json:
         print_json(comparison.summary())
     else:

@@ -4,7 +4,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,12 +20,14 @@ from gnpkit.cli.app import (
     Workers,
     WorldName,
     app,
+    output_folder,
     print_json,
     world_settings,
 )
 
 if TYPE_CHECKING:
     from gnpkit.training.result import Result
+    from gnpkit.worlds.base import WorldReference
 
 Seed = Annotated[int | None, typer.Option(help="The same seed gives the same policy.  [default: 0]")]
 Seconds = Annotated[float | None, typer.Option(help="The wall-clock budget of the search.")]
@@ -83,7 +85,7 @@ def train(
     keywords = _keywords(assignments, options)
     with _run_folder(out, world) as folder:
         result = gnpkit.train(world, out=folder, config=config, workers=workers, cluster=cluster, **keywords)
-    _print_result(result, as_json)
+    _print_result(result, world, as_json)
 
 
 @app.command()
@@ -105,7 +107,10 @@ def adapt(
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Let a policy go on learning in a changed world. The result never validates worse."""
+    """Let a policy go on learning in a changed world.
+
+    The result never validates worse.
+    """
     options = {
         "seed": seed,
         "seconds": seconds,
@@ -121,7 +126,7 @@ def adapt(
         result = gnpkit.adapt(
             origin, world, out=folder, config=config, workers=workers, cluster=cluster, **keywords
         )
-    _print_result(result, as_json)
+    _print_result(result, world, as_json)
 
 
 def _keywords(assignments: list[str] | None, options: dict[str, Any]) -> dict[str, Any]:
@@ -158,7 +163,7 @@ def resume(
             progress=True,
             step_timeout=step_timeout,
         )
-    _print_result(result, as_json)
+    _print_result(result, world, as_json)
 
 
 @app.command("eval")
@@ -187,34 +192,22 @@ def _run_folder(out: Path | None, world: str) -> Iterator[Path]:
     from gnpkit.training.folder import RunFolder
 
     stem = re.sub(r"[^\w-]+", "-", Path(world).name)
-    folder = RunFolder.numbered(Path("runs"), stem) if out is None else RunFolder(out)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield folder.path
-    except (KeyboardInterrupt, gnpkit.WorldError):
-        if folder.checkpoint.exists():
-            trained_on = folder.read_world()
-            named = ["--world", world or trained_on.name] if trained_on.source == "code" else []
-            quoted = shlex.join([str(folder.path), *named])
-            print(f"Stopped. The best so far is saved; go on with: gnpkit resume {quoted}", file=sys.stderr)
-        raise
-    finally:
-        if out is None:
-            with suppress(OSError):  # only what is empty goes
-                folder.path.rmdir()
-                folder.path.parent.rmdir()
+    with output_folder(out, stem) as path, redirect_stdout(sys.stderr):
+        try:
+            yield path
+        except (KeyboardInterrupt, gnpkit.WorldError):
+            if (folder := RunFolder(path)).checkpoint.exists():
+                quoted = _run_and_world(path, folder.read_world(), world)
+                print(f"Stopped. The best so far is saved; go on with: gnpkit resume {quoted}")
+            raise
 
 
-def _print_result(result: "Result", as_json: bool) -> None:
+def _print_result(result: "Result", world: str | None, as_json: bool) -> None:
     if as_json:
         print_json(result.summary())
         return
     lines = str(result.policy).splitlines()
     shown = lines if len(lines) <= 2 * SHOWN_LINES else [*lines[:SHOWN_LINES], "  ..."]
-    run = shlex.quote(str(result.out))
-    needs_world = (
-        " --world " + shlex.quote(result.policy.world.name) if result.policy.world.source == "code" else ""
-    )
     print(*shown, "", sep="\n")
     if result.before is not None:
         print(f"Before adapting {result.before:.5g}")
@@ -222,4 +215,11 @@ def _print_result(result: "Result", as_json: bool) -> None:
     print(f"Searched {result.steps:,} steps in {result.search_seconds:.1f} s; saved in {result.out}")
     for remark in result.remarks:
         print(f"Note: {remark}")
-    print(f"\nNext: gnpkit show {run}\n      gnpkit report {run}{needs_world}")
+    print(f"\nNext: gnpkit show {shlex.quote(str(result.out))}")
+    print(f"      gnpkit report {_run_and_world(result.out, result.policy.world, world)}")
+
+
+def _run_and_world(run: Path | None, trained_on: "WorldReference", world: str | None) -> str:
+    """A later command's arguments. The user's own code is named as it was typed, with its folder."""
+    named = ["--world", world or trained_on.name] if trained_on.source == "code" else []
+    return shlex.join([str(run), *named])

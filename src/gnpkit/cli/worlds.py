@@ -18,7 +18,7 @@ def check(
     assignments: Assignments = None,
     as_json: Json = False,
 ) -> None:
-    """Say what gnpkit sees in a world, how fast it steps and what is wrong."""
+    """Say what gnpkit sees in a world, its speed and its faults."""
     with redirect_stdout(sys.stderr):
         checkup = gnpkit.check(world, seconds=seconds, world_settings=world_settings(assignments))
     if checkup.error is not None:

@@ -13,10 +13,11 @@ from gnpkit.arrays import Floats
 from gnpkit.errors import InputError
 from gnpkit.experiments.definition import Experiment, Term
 from gnpkit.experiments.records import Shelf, write_table
-from gnpkit.experiments.running import locked, run_missing
+from gnpkit.experiments.running import run_missing
 from gnpkit.experiments.statistics import LEVEL, Estimate, estimate, figure, holm, p_value
 from gnpkit.experiments.trials import first_trials, round_robin
 from gnpkit.files import PathLike
+from gnpkit.training.folder import locked
 from gnpkit.training.settings import merged, parse_assignments
 from gnpkit.training.train import Resources
 from gnpkit.validation import validated
@@ -76,15 +77,8 @@ class Comparison:
         rows = [["paired t-test", "difference", "p", "corrected (Holm)", "at 5%"]]
         for pair in self.differences:
             sure = "differ" if pair.corrected < LEVEL else "not shown"
-            rows.append(
-                [
-                    f"{pair.better} - {pair.worse}",
-                    str(pair.gap),
-                    f"{pair.p:.2g}",
-                    f"{pair.corrected:.2g}",
-                    sure,
-                ]
-            )
+            p_values = (f"{pair.p:.2g}", f"{pair.corrected:.2g}")
+            rows.append([f"{pair.better} - {pair.worse}", str(pair.gap), *p_values, sure])
         return text + (f"\n\n{_aligned(rows)}" if self.differences and runs > 1 else "")
 
     def __repr__(self) -> str:

@@ -40,6 +40,10 @@ def _training_curve(subject: Subject) -> Floats:
     return binned(row["best"] for row in subject.log)
 
 
+def _known_score(subject: Subject) -> float:
+    return float(subject.runners.training.play(subject.controller, subject.training_seeds).scores.mean())
+
+
 def _size(subject: Subject) -> int:
     return (
         subject.policy.size if subject.rules is None else min(len(subject.rules), subject.options.max_rules)
@@ -107,12 +111,7 @@ NUMBERS = {
         "score on wholly new worlds",
         lambda subject: subject.runners.new.play(subject.controller, subject.test_seeds).scores.mean(),
     ),
-    "known_worlds": Measure(
-        "the policy's score on its training worlds",
-        lambda subject: subject.runners.training.play(
-            subject.controller, subject.training_seeds
-        ).scores.mean(),
-    ),
+    "known_worlds": Measure("the policy's score on its training worlds", _known_score),
     "training": Measure("best training score", lambda subject: _training_curve(subject)[-1]),
     "size": Measure("rules or nodes", _size),
     "steps": Measure("simulated steps", lambda subject: subject.log[-1]["steps"]),

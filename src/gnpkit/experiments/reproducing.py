@@ -1,5 +1,6 @@
 """`reproduce`: run experiments, and judge their claims."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +11,10 @@ from gnpkit.errors import InputError
 from gnpkit.experiments.claims import Finding, claims_table, judged, plain_text, scores_table
 from gnpkit.experiments.definition import PUBLISHED, Experiment, load_experiment
 from gnpkit.experiments.records import Shelf
-from gnpkit.experiments.running import locked, run_missing
+from gnpkit.experiments.running import run_missing
 from gnpkit.experiments.trials import first_trials, round_robin
 from gnpkit.files import PathLike, write_atomically
+from gnpkit.training.folder import locked
 from gnpkit.training.train import Resources
 
 QUICK_WARNING = "These are quick runs, far too small to say anything about the claims."
@@ -64,11 +66,7 @@ def reproduce(
     for name, count in (("runs", runs), ("generations", generations)):
         if count is not None and not 1 <= count <= 10**6:
             raise InputError(f"{name} must be from 1 to 1,000,000, not {count}")
-    named = (
-        experiments
-        if isinstance(experiments, Sequence) and not isinstance(experiments, str)
-        else [experiments]
-    )
+    named = [experiments] if isinstance(experiments, str | os.PathLike) else experiments
     sources = dict.fromkeys(
         one for name in map(str, named) for one in (PUBLISHED if name == "all" else [name])
     )

@@ -1,19 +1,16 @@
 """Carrying out trials, on any number of workers, and keeping each as it finishes."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 from rich.console import Console
 
 from gnpkit.engine.jobs import run_jobs
 from gnpkit.engine.runner import Runner
-from gnpkit.errors import InputError
 from gnpkit.experiments.measures import MEASURES, NUMBERS, POINTS, WATCHED
 from gnpkit.experiments.records import Record, Shelf
 from gnpkit.experiments.subject import Runners, Subject
@@ -104,16 +101,3 @@ def run_missing(trials: Iterable[Trial], shelves: Mapping[str, Shelf], resources
             f"{done}/{len(groups)}  {first.experiment}, seed {first.run}: {first.variant}{others}"
             f"  about {left // 60:.0f}:{left % 60 // 1:02.0f} left"
         )
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock", timeout=0).acquire()
-    except Timeout:
-        raise InputError(f"another process is adding runs to {folder}") from None
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
-    with lock:
-        yield

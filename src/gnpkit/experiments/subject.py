@@ -94,16 +94,14 @@ class Subject:
         """The episodes of the best graph, with its nodes numbered as in evolution."""
         graph = self.state.champion.controller(self._evolution().repertoire(self.state.sensors), self.options)
         runner = self.runners.test if test else self.runners.training
-        return runner.play(
-            graph, (self.test_seeds if test else self.training_seeds)[:worlds], record=True
-        ).trace
+        seeds = self.test_seeds if test else self.training_seeds
+        return runner.play(graph, seeds[:worlds], record=True).trace
 
     def visits(self, test: bool, worlds: int | None = None) -> Ints:
         """How often the best graph made each choice [node, choice]."""
         shape = self.state.champion.functions.shape[1:]
-        return np.bincount(self.walk(test, worlds).notes // MAX_BRANCHES, minlength=np.prod(shape)).reshape(
-            shape
-        )
+        choices = self.walk(test, worlds).notes // MAX_BRANCHES
+        return np.bincount(choices, minlength=np.prod(shape)).reshape(shape)
 
     def usage(self, test: bool) -> Floats:
         """Each node's share of those that ran in the first world."""

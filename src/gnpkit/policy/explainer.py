@@ -90,9 +90,8 @@ class Explainer:
             elif action is None:
                 text = f"skip to node {onward}"
             elif acted:
-                text = f"do {words.actions[action]}" + f"; the next step starts at node {onward}" * (
-                    not graph.tree
-                )
+                then = "" if graph.tree else f"; the next step starts at node {onward}"
+                text = f"do {words.actions[action]}{then}"
             else:
                 text = f"{words.actions[action]} is not allowed, so go on to node {onward}"
             path.append(Visit(node, onward, f"choice {choice + 1} of {count}: {text}" if count > 1 else text))
@@ -133,10 +132,8 @@ class Explainer:
         """Each rule's action, and its strength as the acting code rounds it."""
         pool = self.policy.program
         assert isinstance(pool, Pool)
-        actions, strengths = (
-            np.array([rule[1] for rule in pool.rules]),
-            np.array([rule[2] for rule in pool.rules]),
-        )
+        actions = np.array([rule.action for rule in pool.rules])
+        strengths = np.array([rule.strength for rule in pool.rules])
         if pool.matching == "sum":
             return actions, voting.in_hundredths(strengths) / voting.UNIT
         return actions, matching.whole_strengths(strengths) / matching.UNIT

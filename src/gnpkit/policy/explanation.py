@@ -105,9 +105,4 @@ def _premise(rule: Firing) -> str:
 
 def _columns(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "".join(
-            f"  {cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True)
-        ).rstrip()
-        for row in rows
-    ]
+    return ["".join(map("  {:{}{}}".format, row, sides, widths)).rstrip() for row in rows]

@@ -2,10 +2,11 @@
 
 import gc
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from pydantic import ValidationError
 from pydantic_core import from_json, to_jsonable_python
@@ -23,6 +24,11 @@ from gnpkit.rules.pool import Matching, Pool, Rule
 from gnpkit.validation import Options, check_version, first_problem
 from gnpkit.worlds.base import WorldReference
 from gnpkit.worlds.interface import Interface
+
+if TYPE_CHECKING:
+    from gnpkit.training.result import Result
+
+PolicySource: TypeAlias = "Policy | Result | PathLike"
 
 FORMAT = "gnpkit-policy"
 VERSION = 1
@@ -140,6 +146,15 @@ def load(path: PathLike) -> Policy:
 
         return parse_sheet(read_text(file, limits.POLICY_FILE_BYTES), str(file))
     return parse_policy(read_text(file, limits.POLICY_FILE_BYTES), str(file))
+
+
+def as_policy(source: PolicySource) -> Policy:
+    if isinstance(source, str | os.PathLike):
+        return load(source)
+    policy = getattr(source, "policy", source)  # a Result's
+    if not isinstance(policy, Policy):
+        raise InputError(f"give a policy, a result or a path, not an object of type {type(source).__name__}")
+    return policy
 
 
 @_no_collection()

@@ -120,9 +120,8 @@ class Parser:
         if self._take(rf"{_SIGNED}\s*(\*|{_OPERATOR})|-") is None:
             feature = self._name(self._features, "feature")
             if tense := self._take(r"(is|was)\b"):
-                return self._membership(
-                    feature, lag or 0 if tense.lower() == "is" else self._past(lag, last_lag)
-                )
+                when = (lag or 0) if tense.lower() == "is" else self._past(lag, last_lag)
+                return self._membership(feature, when)
         self._at = start
         if lag is None and last_lag:
             raise InputError(
@@ -159,12 +158,8 @@ class Parser:
             bounds.append((_MIRRORED[self._expect("[<>]=?", "< or >")], low))
         features, weights = self._sum()
         operator = self._take(_OPERATOR) if bounds else self._expect(_OPERATOR, "'is' or a comparison")
-        if (
-            operator
-            and len(features) == 1
-            and self.interface.features[features[0]].values
-            and operator[0] in "=!"
-        ):
+        is_category = len(features) == 1 and self.interface.features[features[0]].values
+        if is_category and operator in ("=", "==", "!="):
             raise InputError(f"{self._features[features[0]]!r} is a category; write 'is' or 'is not'")
         if operator:
             bounds.append((operator, float(self._expect(_SIGNED, "a number"))))

@@ -33,7 +33,7 @@ class Policy:
 
     @property
     def kind(self) -> str:
-        """ "graph", "rules", "tree" or "table"."""
+        """One of "graph", "rules", "tree" and "table"."""
         return self.program.kind
 
     @property

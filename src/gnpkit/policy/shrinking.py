@@ -13,6 +13,7 @@ from gnpkit.engine.seeds import Purpose, episode_seeds
 from gnpkit.errors import InputError
 from gnpkit.evaluation import MOST_EPISODES, Evaluation
 from gnpkit.graph.genome import Graph
+from gnpkit.policy.file import PolicySource, as_policy
 from gnpkit.policy.policy import Policy
 from gnpkit.policy.text import size_text
 from gnpkit.policy.usage import enough_seeds, measure_usage
@@ -75,7 +76,7 @@ class SizeCurve:
 
 
 def shrink(
-    policy: Policy,
+    policy: PolicySource,
     world: Any = None,
     *,
     sizes: Iterable[int] = (),
@@ -84,7 +85,7 @@ def shrink(
     world_settings: Mapping[str, Any] | None = None,
 ) -> SizeCurve:
     """Score smaller versions of a policy: a ladder of sizes, and any `sizes` beside them."""
-    sizes = list(sizes)
+    policy, sizes = as_policy(policy), list(sizes)
     if min(sizes, default=1) < 1 or not 1 <= (1 if episodes is None else episodes) <= MOST_EPISODES:
         raise InputError(f"a size must be at least 1, and episodes from 1 to {MOST_EPISODES:,}")
     opened = world_for(policy.world, policy.interface, world, world_settings, compiled=True)
@@ -131,7 +132,6 @@ def _smaller(policy: Policy, runner: Runner, asked: list[int]) -> list[Policy]:
         return (smaller_pools(policy, runner, small, 15_000) if small else []) + cut
     strongest = sorted(program.rules, key=lambda rule: -rule.strength)
     classes = [[rule for rule in strongest if rule.action == a] for a in {rule.action for rule in strongest}]
-    rules = tuple(
-        rule for rank in zip_longest(*classes) for rule in rank if rule
-    )  # each action keeps its best
+    # Each action keeps its best.
+    rules = tuple(rule for rank in zip_longest(*classes) for rule in rank if rule)
     return [replace(policy, program=replace(program, rules=rules[:size])) for size in sizes]

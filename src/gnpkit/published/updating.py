@@ -56,14 +56,9 @@ class Updating(Method[Update]):
         sensed = (one for one in dict.fromkeys(asked) if one.features[0] < len(origin.interface.features))
         self.repertoire = Repertoire(tuple((judgment,) for judgment in sensed), origin.interface)
         numbers = {judgment: number for number, judgment in enumerate(self.repertoire.judgments)}
-        functions = [
-            numbers[judgment]
-            if judgment
-            else self.repertoire.skip
-            if action is None
-            else len(numbers) + action
-            for _, judgment, action in choices
-        ]
+        acting: dict[int | None, int] = {None: self.repertoire.skip}
+        acting |= {action: len(numbers) + action for action in range(len(origin.interface.actions))}
+        functions = [numbers[judgment] if judgment else acting[action] for _, judgment, action in choices]
         self._functions = np.array(functions, np.int32).reshape(1, len(self.graph.nodes), -1)
         self._walker = graphs_controller([self.graph], origin.interface)
 

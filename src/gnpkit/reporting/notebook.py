@@ -17,7 +17,7 @@ _MOST_RULES = 20
 def policy_html(policy: Policy, result: "Result | None" = None, charts: tuple[str, ...] = ()) -> str:
     from gnpkit.policy.export.svg import graph_svg
 
-    program = policy.program
+    program, words = policy.program, Words(policy.interface)
     return render(
         "notebook.html",
         policy=policy,
@@ -25,9 +25,7 @@ def policy_html(policy: Policy, result: "Result | None" = None, charts: tuple[st
         charts=charts,
         caption=text.caption(policy),
         graph=graph_svg(policy) if isinstance(program, Graph) else None,
-        rules=[]
-        if isinstance(program, Graph)
-        else text.rule_texts(program, Words(policy.interface), _MOST_RULES),
+        rules=[] if isinstance(program, Graph) else text.rule_texts(program, words, _MOST_RULES),
     )
 
 

@@ -16,6 +16,7 @@ from gnpkit.engine.seeds import Purpose, episode_seeds
 from gnpkit.errors import InputError, unknown
 from gnpkit.evaluation import MOST_EPISODES
 from gnpkit.files import PathLike, write_atomically
+from gnpkit.policy.file import PolicySource, as_policy
 from gnpkit.policy.policy import Policy
 from gnpkit.policy.usage import enough_seeds
 from gnpkit.reporting.watching import RANKS, Moment, natural_fps, ranked_episodes, watch
@@ -44,7 +45,7 @@ class Replay:
 
 
 def replay(
-    policy: Policy,
+    policy: PolicySource,
     world: Any = None,
     *,
     out: PathLike | None = None,
@@ -63,12 +64,11 @@ def replay(
         raise InputError(f"a replay is written as a GIF; name the file {Path(out).with_suffix('.gif')}")
     if not (fps is None or 0.1 <= fps <= 1000) or not 0 <= (seed or 0) < 2**31:
         raise InputError("fps must be from 0.1 to 1000, and the seed from 0 to 2**31 - 1")
+    policy = as_policy(policy)
     opened = world_for(policy.world, policy.interface, world, world_settings)
     with Runner(opened, 1, guards=policy.guards) as runner:
         seed = _seed_of(episode, policy, runner) if seed is None else seed
-        turns = (
-            0 if out is None else int(runner.play(policy.controller, np.array([seed]), record=True).steps[0])
-        )
+        turns = int(runner.play(policy.controller, np.array([seed]), record=True).steps[0]) if out else 0
     moments, gif = watch(policy, opened, seed), b""
     if out is None:
         from gnpkit.reporting.terminal import play_in_terminal
@@ -131,9 +131,7 @@ def _captioned(
     frame.paste(image)
     pen, font, line = ImageDraw.Draw(frame), ImageFont.load_default(16), image.height + 17
     pen.text((10, line), f"step {step}", "#101828", font, "lm")
-    pen.text(
-        (90, line), f"score {score:.5g}" if abs(score) < 10 else f"score {score:.0f}", "#101828", font, "lm"
-    )
+    pen.text((90, line), f"score {score:{'.5g' if abs(score) < 10 else '.0f'}}", "#101828", font, "lm")
     room = (image.width - 210) / max(len(actions), 1)
     for place, (agent, action) in enumerate(actions if room >= 80 else []):
         colour = AGENT_COLOURS[agent % len(AGENT_COLOURS)] if coloured else "#101828"

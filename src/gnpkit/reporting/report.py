@@ -50,13 +50,7 @@ def report(
     Without `shrink` it has no score-against-size curve, which takes most of its episodes.
     """
     result, policy, place = _opened(run)
-    path = (
-        Path(out)
-        if out is not None
-        else place / "report.html"
-        if place.is_dir()
-        else place.with_suffix(".html")
-    )
+    path = Path(out or (place / "report.html" if place.is_dir() else place.with_suffix(".html")))
     if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"a report is an HTML file, so {path} needs a name that ends in .html")
     real = world_for(policy.world, policy.interface, world, world_settings)
@@ -67,9 +61,8 @@ def report(
         evaluation = result.evaluation
     else:
         with Runner(real, workers, guards=policy.guards) as runner:
-            seeds = enough_seeds(
-                policy, runner, Purpose.TEST, 1_000_000 if real.compiled else 20_000, 1000, 20
-            )
+            steps = 1_000_000 if real.compiled else 20_000
+            seeds = enough_seeds(policy, runner, Purpose.TEST, steps, 1000, 20)
             evaluation = Evaluation(runner.play(policy.controller, seeds).scores)
     seeds = episode_seeds(Purpose.TEST, evaluation.seed, evaluation.episodes)
     words, program = Words(policy.interface), policy.program
@@ -78,7 +71,8 @@ def report(
         policy=policy,
         result=result,
         name=real.reference.name,
-        source=shlex.quote(place.name if place.is_absolute() else str(place)) if place.name else "RUN",
+        source=_as_argument(place) if place.name else "RUN",
+        world=_as_argument(Path(world if isinstance(world, str) else real.reference.name)),
         text=text,
         words=words,
         percent=percent,
@@ -113,6 +107,11 @@ def _opened(run: Result | Policy | PathLike) -> tuple[Result | None, Policy, Pat
         result = folder.read_result()
         return result, result.policy, folder.path
     return None, load(path), path
+
+
+def _as_argument(path: Path) -> str:
+    """For a command on the page, which may be shared, and so names no place on this machine."""
+    return shlex.quote(path.name if path.is_absolute() else str(path))
 
 
 def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

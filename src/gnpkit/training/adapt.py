@@ -7,8 +7,7 @@ from typing import Any
 
 from gnpkit.errors import InputError
 from gnpkit.files import PathLike
-from gnpkit.policy.file import load
-from gnpkit.policy.policy import Policy
+from gnpkit.policy.file import PolicySource, as_policy
 from gnpkit.training.folder import RunFolder
 from gnpkit.training.loop import Callback
 from gnpkit.training.result import Result
@@ -18,7 +17,7 @@ from gnpkit.worlds.resolve import reopen_world
 
 
 def adapt(
-    policy: Policy | PathLike,
+    policy: PolicySource,
     world: Any = None,
     *,
     out: PathLike | None = None,
@@ -35,7 +34,7 @@ def adapt(
     A `gnp-ura` pool is updated as published, and any other policy by `auto`. The result has the score
     `before`, and is the old policy unless the new one validates better. Keywords are as for `train`.
     """
-    origin = policy if isinstance(policy, Policy) else load(policy)
+    origin = as_policy(policy)
     method = "gnp-ura" if origin.source_graph is not None else "auto"
     from_file = {} if config is None else read_toml(Path(config))
     given = merged({"method": method}, from_file, settings, {"world": world_settings or {}})

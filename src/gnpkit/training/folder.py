@@ -72,21 +72,10 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system frees the lock when its process ends, however that happens."""
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.path / _LOCK, timeout=0)
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"another process is writing the run in {self.path}") from None
-        except OSError as error:
-            raise InputError(f"cannot write to {self.path}: {error.strerror}") from None
-        try:
+        with locked(self.path):
             for draft in self.path.glob(".*.part"):
                 draft.unlink()
             yield
-        finally:
-            lock.release()
 
     def write_settings(self, settings: dict[str, Any], world: WorldReference) -> None:
         write_atomically(self.world, TypeAdapter(WorldReference).dump_json(world))
@@ -178,6 +167,20 @@ class RunFolder:
             return TypeAdapter(model).validate_json(read_text(path, limits.POLICY_FILE_BYTES))
         except ValidationError as error:
             raise InputError(f"{path} is damaged: {first_problem(error, 'field')}") from None
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make the folder and be its only writer. The system frees the lock however the process ends."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / _LOCK, timeout=0).acquire()
+    except Timeout:
+        raise InputError(f"another process is writing in {folder}") from None
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+    with lock:
+        yield
 
 
 def _is_leftover(entry: Path) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from gnpkit.errors import InputError, unknown
 from gnpkit.files import read_text
@@ -34,6 +34,11 @@ class RunSettings(Options):
     step_timeout: float = Field(600, ge=0, description="seconds after which a step counts as hung; 0: never")
     checkpoint_seconds: float = Field(7, ge=0, description="the time between checkpoints")
     world: dict[str, Any] = Field({}, description="the world's own settings, as world.NAME")
+
+    @field_validator("guards", mode="before")
+    @classmethod
+    def _one_or_many(cls, guards: Any) -> Any:
+        return (guards,) if isinstance(guards, str) else guards
 
 
 @dataclass(frozen=True)

@@ -38,8 +38,6 @@ def play_function(world: World, function: Function, seeds: Ints) -> Floats:
     It also gets `mask` and `agent`, if it has parameters of those names. If it has a method `reset`,
     that is called before each episode.
     """
-    if not callable(function):
-        raise InputError(f"give a policy or a function to score, not a {type(function).__name__}")
     scores = np.zeros(len(seeds))
     with closing(world.connect(world.new_frame())) as connection:
         cells, asking = connection.frame.data, _with_extras(function, world, connection.frame)

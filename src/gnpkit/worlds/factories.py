@@ -190,6 +190,7 @@ def _blamed(doing: str) -> Iterator[None]:
     except (InputError, WorldError):
         raise
     except gymnasium.error.DependencyNotInstalled as error:
-        raise InputError(f"{doing} needs another package: {error}") from None
+        advice = "pip install 'gnpkit[gym]'" if re.search("Box2D|pygame", str(error)) else error
+        raise InputError(f"{doing} needs another package: {advice}") from None
     except Exception as error:
         raise WorldError(f"{doing} raised {type(error).__name__}: {error}") from error

@@ -63,9 +63,8 @@ def _particles(env: Any) -> dict[str, Any]:
         *features,
         *(f"other{n}_says{word}" for n in others for word in "01"),
     ]
-    if "simple_spread" in type(env).__module__ and env.observation_space(walkers[0]).shape == (
-        len(features),
-    ):
+    is_spread = "simple_spread" in type(env).__module__
+    if is_spread and env.observation_space(walkers[0]).shape == (len(features),):
         names["feature_names"] = features
     return names
 

@@ -161,7 +161,5 @@ def _situation(table: Table, condition: Condition, interface: Interface) -> tupl
         if len(possible) != 1:
             return None
         results += possible
-    is_whole = region_of(table.condition(Row(tuple(results), ())), interface) == region_of(
-        condition, interface
-    )
-    return tuple(results) if is_whole else None
+    whole = table.condition(Row(tuple(results), ()))
+    return tuple(results) if region_of(whole, interface) == region_of(condition, interface) else None

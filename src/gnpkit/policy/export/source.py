@@ -78,15 +78,13 @@ class Source(ABC):
         if isinstance(self.program, Graph) and self.program.q_values and not self.program.samples:
             self.program = simplify.frozen(self.program)
         conditions = [guard.condition for guard in policy.guards]
-        conditions += (
-            [rule.condition for rule in self.program.rules] if isinstance(self.program, Pool) else []
-        )
+        if isinstance(self.program, Pool):
+            conditions += [rule.condition for rule in self.program.rules]
         self.depth = 1 + max((test.lag for condition in conditions for test in condition), default=0)
         self.starts = [0] * len(self.interface.remembered)
         for role in self.interface.roles:
-            self.starts[role.first_feature : role.first_feature + role.observation.size] = starts(
-                role.observation
-            )
+            own = starts(role.observation)
+            self.starts[role.first_feature : role.first_feature + len(own)] = own
 
     @abstractmethod
     def variable(self, lag: int, feature: int) -> str:

@@ -91,15 +91,13 @@ def _boxes(diagram: Diagram, drawn: list[Arrow], usage: "Usage | None") -> dict[
 
 def _width(text: str, size: int) -> float:
     """Roughly, in any sans-serif font."""
-    ems = (
-        1.0
-        if unicodedata.east_asian_width(letter) == "W" or letter in "mwMW→"
-        else 0.34
-        if letter in " .,iljt()[]"
-        else 0.62
-        for letter in text
-    )
-    return size * sum(ems)
+    return size * sum(map(_ems, text))
+
+
+def _ems(letter: str) -> float:
+    if letter in "mwMW→" or unicodedata.east_asian_width(letter) == "W":
+        return 1.0
+    return 0.34 if letter in " .,iljt()[]" else 0.62
 
 
 def _spanning(diagram: Diagram) -> list[Arrow]:
