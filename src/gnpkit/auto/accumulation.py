@@ -25,9 +25,9 @@ def accumulate(breeder: Breeder, parents: Sequence[Individual], trace: Trace, mo
             condition: Condition | None = ()
             for lag in range(breeder.options.order):
                 tests = _tests(parent.graph, breeder.decision(trace, turn).path, lag)
-                for test in [*tests, Test(lag, did, (int(trace.frames[turn, ACTION]),))][
-                    : len(tests) + (lag > 0)
-                ]:
+                if lag:
+                    tests.append(Test(lag, did, (int(trace.frames[turn, ACTION]),)))
+                for test in tests:
                     condition = None if condition is None else narrowed(condition, test)
                 if condition is None or len(condition) > MOST_TESTS:
                     break

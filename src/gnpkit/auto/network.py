@@ -55,9 +55,8 @@ class Network:
         return fitted
 
     def _inputs(self, observations: Floats) -> Array:
-        inputs: Array = ((observations - self.moments[0]) / (np.sqrt(self.moments[1]) + 1e-30)).astype(
-            np.float32
-        )
+        centre, variance = self.moments
+        inputs: Array = ((observations - centre) / (np.sqrt(variance) + 1e-30)).astype(np.float32)
         return np.clip(inputs, -6, 6, out=inputs)
 
 

@@ -41,9 +41,7 @@ class Strategy:
         return np.vstack([half, -half])
 
     def after(self, steps: Floats, scores: Floats) -> "Strategy":
-        better = (scores[None] > scores[:, None]).sum(axis=1) + (scores[None] == scores[:, None]).sum(
-            axis=1
-        ) / 2
+        better = (np.sign(scores[None] - scores[:, None]) + 1).sum(axis=1) / 2  # a tie counts half
         weights = np.maximum(np.log((len(scores) + 1) / 2 / (better + 0.5)), 0)
         if weights.sum() < 1e-9:
             return self

@@ -45,6 +45,5 @@ def survey_of(random_play: Episodes) -> Survey:
     ties = np.unique(scores, return_counts=True)[1].max()
     fixed_length = len(scores) >= 8 and np.ptp(random_play.steps) == 0
     sparse = len(scores) > 1 and ties >= 0.85 * len(scores)
-    return Survey(
-        float(scores.mean()), bool(sparse), 1.0, 1, bool(fixed_length), 0.0, float(scores.std())
-    ).after(random_play)
+    first = Survey(float(scores.mean()), bool(sparse), 1.0, cut_short=bool(fixed_length))
+    return replace(first, random_spread=float(scores.std())).after(random_play)

@@ -51,15 +51,13 @@ class Variation:
     ) -> None:
         self.interface, self.options, self.random = interface, options, random
         self._observations = observations[:: len(observations) // 256 + 1]
-        self._spreads: list[float] = np.where(
-            np.ptp(observations, axis=0) > 0, observations.std(axis=0), 0
-        ).tolist()
+        spans, whole = np.ptp(observations, axis=0), (observations == np.rint(observations)).all(axis=0)
+        self._spreads: list[float] = np.where(spans > 0, observations.std(axis=0), 0).tolist()
         self._varying = [place for place, spread in enumerate(self._spreads) if spread] or [0]
-        whole = (observations == np.rint(observations)).all(axis=0) & (
-            np.ptp(observations, axis=0) < FEW_VALUES
+        self._coded = set(
+            np.flatnonzero((whole & (spans < FEW_VALUES)) | (interface.categories > 0)).tolist()
         )
-        self._coded = set(np.flatnonzero(whole | (interface.categories > 0)).tolist())
-        self._whole = (observations == np.rint(observations)).all(axis=0).tolist()
+        self._whole = whole.tolist()
         self.real = [place for place in self._varying if place not in self._coded]
 
     def judgment(self, at: Sequence[float]) -> Judgment:

@@ -18,7 +18,7 @@ from gnpkit.rules.questions import Questions, ask, promising_sums
 from gnpkit.rules.samples import Samples
 from gnpkit.rules.voting import strength_table
 
-MOST_PARENTS = 400
+MOST_PARENTS, MOST_HINTS = 400, 5000
 DAMPING = 2.0
 GROWTH = 1.5
 SHARPNESS = 2  # what matters of a greedy pool is its best action
@@ -132,7 +132,7 @@ def smaller_pools(
     seen = Samples(trace, trace.acting[:: len(trace.acting) // (2 * samples) + 1], interface, pool.order)
     conditions, strengths = strength_table(pool, interface)
     wanted = seen.chances(conditions, strengths, 1 if pool.samples else SHARPNESS)
-    distiller = Distiller(seen, wanted, conditions, MAX_TERMS, np.random.default_rng(0))
+    distiller = Distiller(seen, wanted, conditions[:MOST_HINTS], MAX_TERMS, np.random.default_rng(0))
     fit, fitted = distiller.start(), {}
     for size in sorted(set(sizes)):
         fit = distiller.resize(fit, size)

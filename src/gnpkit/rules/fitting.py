@@ -51,9 +51,8 @@ class Fitter:
             fit.sets.T.copy(), fit.actions, fit.probabilities, lists, np.zeros_like(self.wanted[0]), hessian
         )
         full = (hessian + np.tril(hessian, -1).T).astype(np.float64)
-        full[np.diag_indices_from(full)] += fit.ridges + 1e-3 * np.diag(
-            full
-        )  # also covers float32's rounding
+        rounding = 1e-3 * np.diag(full)  # covers that of float32
+        full[np.diag_indices_from(full)] += fit.ridges + rounding
         inverse: Array = np.linalg.inv(full)
         for _ in range(steps):
             totals = self.samples.totals(fit.sets, self.wanted - fit.probabilities)

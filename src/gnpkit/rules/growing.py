@@ -86,9 +86,8 @@ def propose(
 
 
 def _appeal(question: Question) -> float:
-    fading = (
-        0.5 if question.judgment.form == ABOVE else 0.9
-    )  # a real number's past mostly repeats its present
+    # A real number's past mostly repeats its present.
+    fading = 0.5 if question.judgment.form == ABOVE else 0.9
     return fading**question.lag * 0.9 ** len(question.judgment.features)
 
 
@@ -98,10 +97,8 @@ def _gain(
 ) -> float:
     gain = gradient * gradient / (curvature + damping)
     if adjustable:
-        rest = whole[0] - gradient
-        gain += rest * rest / (max(whole[1] - curvature, 0.0) + damping) - whole[0] * whole[0] / (
-            whole[1] + damping
-        )
+        rest, unsplit = whole[0] - gradient, whole[0] * whole[0] / (whole[1] + damping)
+        gain += rest * rest / (max(whole[1] - curvature, 0.0) + damping) - unsplit
         return gain * (1.0 if 2 * curvature <= whole[1] else 0.999)  # either side would do: take the smaller
     return gain
 

@@ -53,9 +53,8 @@ class Samples:
         return sets
 
     def _packed(self, flags: Array) -> Array:
-        return np.packbits(np.append(flags, np.zeros(-self.count % 64, bool)), bitorder="little").view(
-            np.uint64
-        )
+        whole_words = np.append(flags, np.zeros(-self.count % 64, bool))
+        return np.packbits(whole_words, bitorder="little").view(np.uint64)
 
     def scores(self, sets: Array, strengths: Array) -> Array:
         """[sample, action]: the sum of the `strengths` rows of the sets that hold the sample."""

@@ -215,6 +215,8 @@ def _complete(loop: Loop, settings: Settings, resources: Resources) -> Result:
         display.announce("scoring on unseen episodes")
         progress = loop.latest.progress
         origin, remarks = method.search.origin, method.world.remarks
+        if not policy.size:
+            remarks += ("it learned nothing; the budget may be too small, or the reward never met",)
         if origin is not None:
             origin = replace(origin, guards=method.runner.guards)
             if policy.program == origin.program or not validates_better(policy, origin, method):
