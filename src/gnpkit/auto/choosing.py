@@ -66,23 +66,24 @@ class Judge:
         """
         runner, scores = self._search.runner, np.zeros(0) if known is None else known
         seeds = episode_seeds(Purpose.VALIDATION, self._search.settings.seed, count, self._first)
-        allowance = min(OVERRUN * (count - len(scores)) * self._survey.steps, self._plan.steps_left())
+        allowance = min(OVERRUN * (count - len(scores)) * self._survey.steps, self._spare_steps())
         while len(scores) < count and (allowance > 0 or not len(scores)):
-            safe = max(
-                int(allowance / self._survey.longest),
-                min(len(scores), int(allowance / self._survey.steps)),
-                1,
-            )
+            # As many as fit at their longest or, as their length becomes known, as many again.
+            hopeful = min(len(scores), int(allowance / self._survey.steps))
+            safe = max(int(allowance / self._survey.longest), hopeful, 1)
             played = runner.play(controller, seeds[len(scores) : len(scores) + safe])
             scores, allowance = np.append(scores, played.scores), allowance - played.steps.sum()
         return scores
 
+    def _spare_steps(self) -> float:
+        """So many can be begun without the last episode passing the budget."""
+        return self._plan.steps_left() - self._survey.longest
+
     def scored(self, candidate: Candidate, count: int) -> Candidate:
         if len(candidate.scores) >= count:
             return candidate
-        return replace(
-            candidate, scores=self.play(self.policy(candidate).controller, count, candidate.scores)
-        )
+        scores = self.play(self.policy(candidate).controller, count, candidate.scores)
+        return replace(candidate, scores=scores)
 
     def price(self, scores: Floats) -> float:
         """What a doubling of size must gain, for a policy with these scores."""
@@ -104,7 +105,7 @@ class Judge:
     def winner(self, running: list[Candidate], count: int) -> Candidate | None:
         """The best by a race in which three at most play all `count` episodes; None if none can play."""
         for episodes in count // 8, count // 3, count:
-            if episodes > 0 and self._plan.steps_left() > 0:
+            if episodes > 0 and self._spare_steps() > len(running) * self._survey.longest:
                 running = [self.scored(one, episodes) for one in running]
                 leader = max(running, key=lambda one: one.mean)
                 close = (
