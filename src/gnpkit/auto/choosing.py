@@ -19,7 +19,7 @@ from gnpkit.training.checkpoint import StoredArray
 
 # Twice the size must gain the lesser of these shares of the scores' spread and of the lead over random play.
 SPREAD_PRICE = 0.03
-LEAD_PRICE = 0.004
+LEAD_PRICE = 0.0025
 MOST_DOUBLINGS = 3  # that count
 DOUBT = 0.5  # the standard errors by which a smaller policy may trail
 OVERRUN = 4  # times the steps that some episodes were expected to take
