@@ -25,7 +25,7 @@ SECONDS = {
     "minigrid:MiniGrid-DoorKey-5x5-v0": 120,
 }
 TWINS = ["CartPole-v1", "MountainCar-v0", "Acrobot-v1", "Pendulum-v1"]
-UNTUNED = {  # no choice in `auto` was made by looking at these
+UNTUNED = {  # no constant of `auto` was set by looking at these
     "mpe2:mpe/simple_spread-v4": 60,
     "MountainCarContinuous-v0": 20,
     "LunarLanderContinuous-v3": 60,
@@ -57,56 +57,44 @@ def run(world: str, settings: dict[str, Any], seed: int) -> dict[str, Any]:
     return {"world": world, "settings": settings, "seed": seed, **facts}
 
 
-def results_of(one: dict[str, Any]) -> dict[int, dict[str, Any]]:
-    rows = map(json.loads, RESULTS.read_text().splitlines() if RESULTS.exists() else [])
-    return {
-        row["seed"]: row for row in rows if (row["world"], row["settings"]) == (one["world"], one["settings"])
-    }
+def results_of(one: dict[str, Any], path: Path) -> list[dict[str, Any]]:
+    rows = map(json.loads, path.read_text().splitlines() if path.exists() else [])
+    own = (row for row in rows if (row["world"], row["settings"]) == (one["world"], one["settings"]))
+    return sorted(own, key=lambda row: row["seed"])
 
 
-def table(cases: list[dict[str, Any]]) -> str:
-    lines = [
-        "| world | settings | median score | range over seeds | sizes | steps | seconds |",
-        "|---" * 7 + "|",
-    ]
-    for one in cases:
-        if rows := [row for _, row in sorted(results_of(one).items())]:
-            asked = ", ".join(
-                f"{name}={one['settings'][name]:g}"
-                for name in ("seconds", "max_rules")
-                if name in one["settings"]
-            )
-            means, sizes = (
-                [row["mean"] for row in rows],
-                " ".join(f"{row['size']}{row['kind'][0]}" for row in rows),
-            )
-            steps, seconds = (median(row[name] for row in rows) for name in ("steps", "search_seconds"))
-            scores = f"{median(means):.4g} | {min(means):.4g} to {max(means):.4g}"
-            lines.append(f"| {one['world']} | {asked} | {scores} | {sizes} | {steps:,.0f} | {seconds:.1f} |")
-    return "\n".join(lines)
+def table_row(one: dict[str, Any], rows: list[dict[str, Any]]) -> str:
+    given = {name: one["settings"][name] for name in ("seconds", "max_rules") if name in one["settings"]}
+    asked = " ".join(f"`--{name.replace('_', '-')} {value:g}`" for name, value in given.items())
+    means = [row["mean"] for row in rows]
+    scores = f"{median(means):.4g} | {min(means):.4g} to {max(means):.4g}"
+    sizes = " ".join(f"{row['size']}{'n' if row['kind'] == 'graph' else 'r'}" for row in rows)
+    steps, seconds = (median(row[name] for row in rows) for name in ("steps", "search_seconds"))
+    return f"| {one['world']} | {asked} | {scores} | {sizes} | {steps / 1e6:.3g} | {seconds:.1f} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.scores", description=__doc__)
     parser.add_argument("groups", nargs="+", choices=GROUPS)
-    parser.add_argument("--jobs", type=int, default=1, help="runs at a time; 0 only prints")
+    parser.add_argument("--worlds", nargs="+", help="only these")
+    parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
+    parser.add_argument("--results", type=Path, default=RESULTS, help="the file that keeps them")
     options = parser.parse_args()
     cases = [one for group in options.groups for one in GROUPS[group]]
+    cases = [one for one in cases if one["world"] in (options.worlds or [one["world"]])]
     missing = [
-        (one, seed)
-        for seed in range(5)
+        (one["world"], one["settings"], seed)
+        for seed in range(max(one["seeds"] for one in cases))
         for one in cases
-        if seed < one["seeds"] and seed not in results_of(one)
+        if seed < one["seeds"] and seed not in [row["seed"] for row in results_of(one, options.results)]
     ]
-    if options.jobs:
-        with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
-            for done in as_completed(
-                pool.submit(run, one["world"], one["settings"], seed) for one, seed in missing
-            ):
-                with RESULTS.open("a") as file:
-                    print(json.dumps(done.result()), file=file)
-    for group in options.groups:
-        print(table(GROUPS[group]), end="\n\n")
+    with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
+        for done in as_completed([pool.submit(run, *arguments) for arguments in missing]):
+            with options.results.open("a") as file:
+                print(json.dumps(done.result()), file=file)
+    print("| world | options | median | range | sizes | million steps | seconds |\n" + "|---" * 7 + "|")
+    for one in cases:
+        print(table_row(one, results_of(one, options.results)))
 
 
 if __name__ == "__main__":

@@ -56,9 +56,17 @@ def judged(claim: Claim, experiment: Experiment, shelf: Shelf) -> Finding:
         [*values.values()] if claim.wins or claim.values else [values[a] - values[b] for a, b in pairs]
     )
     ours = "; ".join(f"{text} {estimate(found)}" for text, found in values.items())
-    verdict = verdict_of(quantities, claim.within)
+    verdict = "inconclusive" if _too_short(sample, shelf) else verdict_of(quantities, claim.within)
     return Finding(
         experiment.name, claim.text, claim.published, ours, verdict, sample.runs, length_of(sample, shelf)
+    )
+
+
+def _too_short(sample: Sample, shelf: Shelf) -> bool:
+    """Runs cut to under a third of their length say little about the whole."""
+    trials = [shelf.trials[name] for name in sample.records]
+    return any(
+        (trial.capped(sample.cap).generations or 0) < (trial.generations or 0) // 3 for trial in trials
     )
 
 
