@@ -1,4 +1,4 @@
-"""Stable-Baselines3 PPO. The Gymnasium tasks have RL Zoo's settings; the Tile-world's were tuned by hand."""
+"""Stable-Baselines3 PPO. The Gymnasium tasks have RL Zoo's settings; the Tile-world's are our own."""
 
 from typing import Any
 
