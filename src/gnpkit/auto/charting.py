@@ -88,7 +88,7 @@ def planned(chart: Chart, interface: Interface, curious: bool) -> tuple[Chart, D
 
 def _draft(observations: Ints, strengths: Floats, interface: Interface) -> Draft:
     results: Array = np.array(np.unravel_index(observations, interface.categories.astype(int).tolist())).T
-    draft = empty_draft(interface, np.array(interface.action_values, np.float64), None).with_conditions(
+    draft = empty_draft(interface, np.array(interface.action_values, np.float64)).with_conditions(
         tuple(Test(0, Judgment(SWITCH, (feature,)), (result,)) for feature, result in enumerate(row))
         for row in results.tolist()
     )

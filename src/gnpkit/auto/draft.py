@@ -78,6 +78,6 @@ class Draft:
         )
 
 
-def empty_draft(interface: Interface, action_values: Floats, network: Network | None) -> Draft:
+def empty_draft(interface: Interface, action_values: Floats) -> Draft:
     strengths = np.zeros((1, padded(len(interface.actions))), np.float32)
-    return Draft(((),), strengths, strengths, np.zeros(1, np.float32), np.ones(1), action_values, network)
+    return Draft(((),), strengths, strengths, np.zeros(1, np.float32), np.ones(1), action_values)

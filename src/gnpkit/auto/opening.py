@@ -24,7 +24,7 @@ LEAST_KEPT, MOST_KEPT = 0.15, 0.6  # of an adapted pool's strengths, by how well
 def survey(shop: Workshop, state: State) -> tuple[State, Report]:
     """Play at random, to learn the world's scales."""
     search, interface = shop.search, shop.tuner.interface
-    teacher = empty_draft(interface, np.array(state.best.values, np.float64), None)
+    teacher = empty_draft(interface, np.array(state.best.values, np.float64))
     began, controller = search.clock(), shop.tuner.controller(teacher)
     # Two episodes tell how many more the budget can bear.
     trial = search.runner.play(controller, shop.fresh_seeds(2)).steps

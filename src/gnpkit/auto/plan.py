@@ -59,6 +59,6 @@ class Plan:
         return max(1, int(share * self.steps / self.episode_steps))
 
     def steps_left(self) -> float:
-        """Of a budget in steps, which must not be overrun."""
+        """Of a budget in steps; endless without one."""
         budget = self.search.budget.steps
         return float("inf") if budget is None else budget - self.search.runner.steps

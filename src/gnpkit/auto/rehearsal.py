@@ -24,7 +24,7 @@ def rehearse(breeder: Breeder, tuner: Tuner) -> None:
     runner.warm_up(
         breeder.controller([Variation(interface, breeder.options, observations, Random(0)).seedling()])
     )
-    draft = empty_draft(interface, np.array(interface.action_values, np.float64), None)
+    draft = empty_draft(interface, np.array(interface.action_values, np.float64))
     runner.warm_up(tuner.controller(draft))
     tuner.learn(draft, trace, Lesson(0.1, 0.1, 0.9), random)
     samples = Samples(trace, trace.acting, interface, 1)
