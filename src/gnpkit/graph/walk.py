@@ -31,6 +31,9 @@ from gnpkit.worlds.interface import Interface
 
 QUICK_FEATURES = 16  # so few are all made whole numbers at once, which is quicker than one after another
 PASSED = 1  # the result noted for an action that was not allowed, so that the walk passed it by
+_ODDS_STEPS = 256
+_ODDS = np.arange(_ODDS_STEPS - 1, 0, -1) / np.arange(1, _ODDS_STEPS)
+_LOG_ODDS = np.r_[np.inf, np.log(_ODDS), -np.inf]  # against a draw below each step
 
 
 class GraphTables(NamedTuple):
@@ -98,10 +101,15 @@ def _choose(tables: GraphTables, scene: Scene, agent: int, first: int, count: in
     for choice in range(2, count):
         best = choice if q[np.uint64(first + choice)] > q[np.uint64(first + best)] else best
     if tables.temperature > 0:
-        total = 0.0
+        fraction, total = draw_fraction(scene.memory, stream), 0.0
+        if count == 2:  # two bounds settle nearly every draw, and spare its exponentials
+            lead, step = q[np.uint64(first + 1)] - q[np.uint64(first)], np.uint64(fraction * _ODDS_STEPS)
+            second = lead > tables.temperature * _LOG_ODDS[step]
+            if second == (lead > tables.temperature * _LOG_ODDS[step + np.uint64(1)]):
+                return int(second)
         for choice in range(count):
             total += math.exp((q[first + choice] - q[first + best]) / tables.temperature)
-        left = draw_fraction(scene.memory, stream) * total
+        left = fraction * total
         for choice in range(count):
             left -= math.exp((q[first + choice] - q[first + best]) / tables.temperature)
             if left < 0:

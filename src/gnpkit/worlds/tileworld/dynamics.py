@@ -63,11 +63,11 @@ from gnpkit.worlds.tileworld.board import (
     set_up,
 )
 from gnpkit.worlds.tileworld.cycles import goes_on_forever, watch
+from gnpkit.worlds.tileworld.nearest import nearest
 
 FORWARD, TURN_LEFT, TURN_RIGHT, STAY = range(4)
 AHEAD, BEHIND, LEFT, RIGHT = range(4)
 _UNPACKED = (np.arange(256)[:, None] >> 2 * np.arange(4) & 3).astype(np.float64)
-FEW = 4
 _POSITIONS = (1 << 2 * SHIFT) - 1
 
 
@@ -76,29 +76,6 @@ def offset(heading: int, stride: int) -> int:
     """One cell in this direction, where rows lie `stride` apart."""
     size = 1 if heading & 1 else stride
     return size if (heading + 1) & 2 else -size
-
-
-@inline
-def _key(other: Any, row: Any, column: Any, floor: Any) -> Any:
-    """Kept in 32 bits, so that it vectorises."""
-    rows, columns = np.int32(np.int32(other >> SHIFT) - row), np.int32(np.int32(other & COLUMNS) - column)
-    distance = np.int32(max(rows, np.int32(-rows)) + max(columns, np.int32(-columns)))
-    return np.uint32(np.int32(distance << 2 * SHIFT | other) - floor)
-
-
-@inline
-def _nearest(state: State, first: int, count: int, position: int, after: int) -> int:
-    """The least `distance << 20 | position` above `after` among `count` positions, or `after` if none is."""
-    narrow_vectors()
-    row, column, floor = np.int32(position >> SHIFT), np.int32(position & COLUMNS), np.int32(after + 1)
-    least = np.uint32(0xFFFFFFFF)
-    if count <= FEW:  # a fixed count needs no loop; the last position stands in for those that are missing
-        for index in range(FEW):
-            least = min(least, _key(state[first + min(index, count - 1)], row, column, floor))
-    else:
-        for index in range(count):
-            least = min(least, _key(state[first + index], row, column, floor))
-    return after if least == 0xFFFFFFFF else int(np.int64(least)) + after + 1
 
 
 @inline
@@ -114,11 +91,11 @@ def _bearing(origin: int, target: int) -> int:
 def _find_bearings(state: State, position: int) -> int:
     """The four direction sensors, two bits each."""
     tiles, holes = state[TILES_AT], state[HOLES_AT]
-    nearest = _nearest(state, tiles, state[TILES], position, -1)
-    tile = nearest & _POSITIONS
-    second = _nearest(state, tiles, state[TILES], position, nearest) & _POSITIONS
-    hole = _nearest(state, holes, state[HOLES], position, -1) & _POSITIONS
-    its_hole = _nearest(state, holes, state[HOLES], tile, -1) & _POSITIONS
+    first = nearest(state, tiles, state[TILES], position, -1)
+    tile = first & _POSITIONS
+    second = nearest(state, tiles, state[TILES], position, first) & _POSITIONS
+    hole = nearest(state, holes, state[HOLES], position, -1) & _POSITIONS
+    its_hole = nearest(state, holes, state[HOLES], tile, -1) & _POSITIONS
     near = _bearing(position, tile) | _bearing(position, hole) << 2
     return near | _bearing(tile, its_hole) << 4 | _bearing(position, second) << 6
 
@@ -144,7 +121,7 @@ def sense(state: State, agent: int, frame: Any) -> None:
 
 @helper
 def _distance_to_hole(state: State, tile: int) -> int:
-    return _nearest(state, state[HOLES_AT], state[HOLES], tile, -1) >> 2 * SHIFT
+    return nearest(state, state[HOLES_AT], state[HOLES], tile, -1) >> 2 * SHIFT
 
 
 @helper
