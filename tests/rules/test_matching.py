@@ -115,6 +115,13 @@ def test_the_memo_of_episodes_changes_no_action():
     assert actions == frames[:, ACTION].tolist() and len(set(actions)) > 1
 
 
+def test_tests_of_one_feature_that_hold_together_both_count():
+    either = Check(0, Judgment(SWITCH, (0,)), (0, 1))
+    conditions = [(check(0, 0), either), (check(0, 1), check(0, 2), either), (check(0, 2), check(1, 0))]
+    found = decided([Rule(condition, 0, 1) for condition in conditions], "partial")[2]
+    assert found.degrees == near([1, 1 / 3, 1 / 2])
+
+
 def test_a_pool_with_hundreds_of_distinct_tests():
     def above(feature, threshold):
         return Check(0, Judgment(ABOVE, (feature,), threshold=threshold), (1,))

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gnpkit.arrays import Array
+from gnpkit.arrays import Array, Ints
 from gnpkit.engine.controller import Controller
+from gnpkit.engine.jit import kernel
 from gnpkit.errors import InputError
 from gnpkit.judgments import SWITCH, Judgment, Test
 from gnpkit.published.ledger import ANY, Ledger, ledger_of
@@ -21,14 +22,24 @@ def _strongest(ledger: Ledger, most: int) -> Ledger:
     return ledger[np.argsort(-ledger.strengths, kind="stable")[:most]]
 
 
+@kernel
+def _list_parts(rules: Array, conclusion: int, results: int, owners: Ints, codes: Ints) -> int:
+    """Each part's rule, and its place and result as one code. The present action is no part."""
+    count = 0
+    for rule in range(len(rules)):
+        for place in range(rules.shape[1]):
+            owners[count], codes[count] = rule, place * results + rules[rule, place]
+            count += (rules[rule, place] != ANY) & (place != conclusion)
+    return count
+
+
 def _arrays(ledger: Ledger, repertoire: Repertoire) -> RuleArrays:
     asked = [*repertoire.judgments, Judgment(SWITCH, (len(repertoire.interface.features),))]
-    parts = ledger.rules.copy()
-    parts[:, 0, -1] = ANY  # the present action is the rule's conclusion
-    parts = parts.reshape(len(ledger), parts.shape[1] * len(asked))
-    owners, places = np.nonzero(parts != ANY)
-    results = int(parts.max(initial=0)) + 1
-    codes = places * results + parts[owners, places]
+    results, most = int(ledger.rules.max(initial=0)) + 1, np.count_nonzero(ledger.rules != ANY)
+    owners, codes = np.empty((2, most + 1), np.int64)
+    cells = np.ascontiguousarray(ledger.rules).reshape(len(ledger), ledger.rules.shape[1] * len(asked))
+    count = _list_parts(cells, len(asked) - 1, results, owners, codes)
+    owners, codes = owners[:count], codes[:count]
     used = np.bincount(codes) > 0
     lags, judgments, values = np.unravel_index(np.flatnonzero(used), (*ledger.rules.shape[1:], results))
     triples = zip(lags.tolist(), judgments.tolist(), values.tolist(), strict=True)

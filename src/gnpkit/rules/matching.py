@@ -42,7 +42,7 @@ from gnpkit.engine.turn import (
     is_allowed,
     step_start,
 )
-from gnpkit.judgments import Test
+from gnpkit.judgments import Judgment, Test
 from gnpkit.rules.index import Index, build_index, match
 from gnpkit.rules.pool import Pool
 from gnpkit.worlds.interface import Interface
@@ -61,6 +61,7 @@ class MatchingTables(NamedTuple):
     the tests that hold to the scores. Then only the scores are sure to be up to date."""
 
     tests: Index
+    places: Ints  # of each test's bit; see `_places`
     parts: Ints  # [word, rule]: a bit for each of the rule's tests
     required: Ints  # for each word, the tests that rule a rule out by failing
     counted: Ints  # for each word, the tests that count toward a degree
@@ -142,23 +143,41 @@ def matching_controller(pool: Pool, interface: Interface) -> Controller:
     return bulk_controller(arrays, pool, interface)
 
 
+def _places(tests: Sequence[Test]) -> Ints:
+    """Words come in pairs. Tests at the same place in the two of a pair never hold together, so that one
+    count of bits serves both."""
+    places: list[int] = []
+    single: dict[tuple[int, Judgment], int] = {}
+    taken = 0
+    for number, (lag, judgment, results) in enumerate(tests):
+        other = single.pop((lag, judgment), None)
+        if other is not None and set(results).isdisjoint(tests[other].results):
+            places.append(places[other] + 64)
+        else:
+            places.append(taken // 64 * 128 + taken % 64)
+            single[lag, judgment], taken = number, taken + 1
+    return np.array(places, np.int64)
+
+
 def bulk_controller(rules: RuleArrays, manner: Pool, interface: Interface) -> Controller:
     """These rules, acting as the pool `manner` would if they were its own."""
-    count, words, actions = len(rules.actions), 2 * (len(rules.tests) // 128 + 1), len(interface.actions)
+    places, count, actions = _places(rules.tests), len(rules.actions), len(interface.actions)
+    words = 2 * (int(places.max(initial=0)) // 128 + 1)
     parts = np.zeros((words, count), np.int64)
-    np.bitwise_or.at(parts, (rules.parts >> 6, rules.owners), 1 << (rules.parts & 63))
+    _set_bits(parts, rules.owners, rules.parts, places)
     past = np.zeros(words * 64, bool)
-    past[: len(rules.tests)] = [test.lag > 0 for test in rules.tests]
+    past[places] = [test.lag > 0 for test in rules.tests]
     required = np.full(words, -(manner.matching in ("average", "complete")), np.int64)
     counted = np.full(words, -1, np.int64)
     if manner.matching == "complete-past":
         required = np.packbits(past, bitorder="little").view(np.int64)
         counted = ~required
     sizes = np.bitwise_count((parts & counted[:, None]).view(np.uint64)).sum(axis=0, dtype=np.int64)
-    order = np.argsort(rules.actions, kind="stable")
+    order = np.argsort(rules.actions.astype(np.int16), kind="stable")
     index = build_index([(test,) for test in rules.tests], interface)
     tables = MatchingTables(
         index,
+        places,
         parts.take(order, axis=1),
         required,
         counted,
@@ -178,6 +197,13 @@ def bulk_controller(rules: RuleArrays, manner: Pool, interface: Interface) -> Co
     )
 
 
+@kernel
+def _set_bits(words: Ints, owners: Ints, parts: Ints, places: Ints) -> None:
+    for part in range(len(parts)):
+        place = places[parts[part]]
+        words[place >> 6, owners[part]] |= 1 << (place & 63)
+
+
 @inline
 def _times(first: int, second: int) -> int:
     """The product of two numbers of 32 bits, for which vector units have an instruction."""
@@ -188,15 +214,15 @@ def _times(first: int, second: int) -> int:
 def _find_degrees(tables: MatchingTables, holding: Ints, degrees: Ints) -> None:
     reciprocals = tables.reciprocals
     for word in range(0, len(holding), 2):
-        first, second, kept = tables.parts[word], tables.parts[word + 1], -1 if word else 0
+        first, second = tables.parts[word], tables.parts[word + 1]
         in_first, in_second = (
             holding[word] & tables.counted[word],
             holding[word + 1] & tables.counted[word + 1],
         )
         last = word + 2 == len(holding)
         for rule in range(len(degrees)):
-            tally = count_ones(first[rule] & in_first) + count_ones(second[rule] & in_second)
-            tally += degrees[rule] & kept
+            tally = count_ones(first[rule] & in_first | second[rule] & in_second)
+            tally += degrees[rule] if word else 0
             degrees[rule] = (tally & MASK) * reciprocals[rule] >> _PRECISION if last else tally
     for rule in range(len(degrees) if tables.averaging else 0):
         degrees[rule] = UNIT
@@ -215,8 +241,8 @@ def _merit(degree: int, strength: int, weighted: bool) -> int:
 def _sum_above(threshold: int, degrees: Ints, strengths: Ints, weighted: bool) -> tuple[int, int]:
     total = count = 0
     for rule in range(len(degrees)):
-        above = _merit(degrees[rule], strengths[rule], weighted) > threshold
-        total, count = total + (_times(degrees[rule], strengths[rule]) if above else 0), count + above
+        above = (threshold - _merit(degrees[rule], strengths[rule], weighted)) >> 63  # all bits, or none
+        total, count = total + (_times(degrees[rule], strengths[rule]) & above), count - above
     return total, count
 
 
@@ -254,8 +280,8 @@ def _classify(
     for word in range(len(holding)):
         holding[word] = 0
     for note in range(noted, end):
-        test = np.int64(scene.notes[note])
-        holding[test >> 6] |= 1 << (test & 63)
+        place = tables.places[scene.notes[note]]
+        holding[place >> 6] |= 1 << (place & 63)
     memo = rows[len(tables.tests.columns) :]
     memo = memo[_memo_row(memo, holding, actions) :]
     if not (scratch[-1] and memo[0]):
