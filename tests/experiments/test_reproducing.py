@@ -156,9 +156,26 @@ def _worlds(trial):
     return trial.stage.worlds(trial.settings.run)
 
 
+def test_a_shorter_variant_is_the_beginning_of_a_longer_one(tmp_path, trainings):
+    lines = [
+        'world = "tileworld"\nruns = 1\ntest_worlds = 4\n[settings]\npopulation = 12\n[variants]',
+        'short = { method = "gnp-rap", generations = 3, rule_sources = 2 }',
+        'long = { method = "gnp-rap", generations = 7 }',
+        '[[plots]]\ntitle = "Rules"\nmeasure = "size_curve"\nvariants = ["short", "long"]',
+    ]
+    results = []
+    for name, text in (("shared", "}"), ("apart", ", alone = true }")):
+        path = tmp_path / f"{name}.toml"
+        path.write_text("\n".join(lines).replace("}", text))
+        reproduce(path)
+        rows = [[row[key] for key in ("generations", "test", "training", "size")] for row in rows_of(path)]
+        results.append((rows, (tmp_path / "out" / name / "series.csv").read_text()))
+    assert trainings == [["short", "long"], ["short"], ["long"]] and results[0] == results[1]
+
+
 def test_the_static_experiments_share_their_evolutions():
     firsts = [first_trials(load_experiment(name), runs=1) for name in ("accumulation", "multi-order")]
-    assert len({trial.evolution() for own in firsts for trial in round_robin(own.values())}) == 5
+    assert len({trial.evolution() for own in firsts for trial in round_robin(own.values())}) == 6
 
 
 @pytest.mark.parametrize(

@@ -148,6 +148,9 @@ NUMBERS = {
     "changing": Measure(
         "score in the changing world", lambda subject: subject.changing[0].mean(), "a dynamic Tile-world"
     ),
+    "renewed": Measure(
+        "score on a new board in each episode", lambda subject: subject.renewed.mean(), "a dynamic Tile-world"
+    ),
     "final_size": Measure(
         "rules after the changing world",
         lambda subject: len(pools[1]) if (pools := subject.changing[1]) else _size(subject),
@@ -160,6 +163,7 @@ WATCHED = {f"{name}_curve": NUMBERS[name] for name in ("test", "size", "skips", 
 CURVES = WATCHED | {
     "training_curve": NUMBERS["training"]._replace(take=_training_curve),
     "changing_curve": NUMBERS["changing"]._replace(take=lambda subject: binned(subject.changing[0])),
+    "renewed_curve": NUMBERS["renewed"]._replace(take=lambda subject: binned(subject.renewed)),
 }
 LISTS = {
     "by_world": Measure("test score", lambda subject: subject.tested[0]),

@@ -1,10 +1,9 @@
 """Carrying out trials, on any number of workers, and keeping each as it finishes."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from rich.console import Console
@@ -22,46 +21,54 @@ from gnpkit.training.train import Resources, open_method, unstarted
 
 
 def run_together(trials: list[Trial]) -> list[Record]:
-    """Train once, for trials that share their evolution, and measure each."""
-    settings = trials[0].settings
-    worlds = trials[0].stage.worlds(settings.run)
+    """Train once, for trials that share their evolution, and measure each when it has reached its length."""
+    longest = max(trials, key=lambda trial: trial.generations or 0)
+    settings, worlds = longest.settings, longest.stage.worlds(longest.settings.run)
     with ExitStack() as stack:
         method = open_method(worlds[0], settings, Resources(workers=1), stack, None)
-        for trial in trials:
-            if isinstance(method, Evolution) and isinstance(trial.settings.options, EvolutionOptions):
-                method.collect_for(trial.settings.options)
         guards, timeout = method.runner.guards, settings.run.step_timeout
         runners = Runners(
             *(stack.enter_context(Runner(world, 1, guards=guards, step_timeout=timeout)) for world in worlds)
         )
         loop = Loop(method, None, unstarted({}, worlds[0]), [])
+        waiting, records = dict(enumerate(trials)), {}
         curves: list[dict[str, list[float]]] = [
             {name: [] for name in trial.measures if name in WATCHED} for trial in trials
         ]
-        measuring = 0.0
 
-        def extend_curves(state: Any, points: int) -> None:
-            for trial, own in zip(trials, curves, strict=True):
-                for name, curve in own.items():
-                    if len(curve) < points:
-                        subject = Subject(trial, method, state, loop.log.rows(), runners)
-                        curve += [float(WATCHED[name].take(subject))] * (points - len(curve))
+        def collect() -> None:
+            if isinstance(method, Evolution):
+                method.collect_for([cast(EvolutionOptions, one.settings.options) for one in waiting.values()])
+
+        def measure(state: Any, points: Callable[[Trial], int]) -> None:
+            nonlocal began
+            seconds = time.process_time() - began
+            for number, trial in list(waiting.items()):
+                due = points(trial)
+                if due == POINTS or any(len(curve) < due for curve in curves[number].values()):
+                    subject = Subject(trial, method, state, loop.log.rows(), runners, seconds)
+                    for name, curve in curves[number].items():
+                        curve += [float(WATCHED[name].take(subject))] * (due - len(curve))
+                    if due == POINTS:
+                        records[number] = _record(subject, curves[number])
+                        del waiting[number]
+                        collect()
+            began = time.process_time() - seconds  # measuring is no part of training
 
         def watch(generation: Generation) -> None:
-            nonlocal measuring
-            began = time.process_time()
-            extend_curves(generation.state, min(int(generation.spent * POINTS + 1e-9), POINTS - 1))
-            measuring += time.process_time() - began
+            def points(trial: Trial) -> int:
+                if trial.generations and trial.generations != longest.generations:
+                    return generation.number * POINTS // trial.generations
+                return min(int(generation.spent * POINTS + 1e-9), POINTS - 1)
 
+            measure(generation.state, points)
+
+        collect()
         method.warm_up()
         began = time.process_time()
         loop.run([watch, *filter(None, [settings.callback])])
-        seconds, state = time.process_time() - began - measuring, loop.latest.state
-        extend_curves(state, POINTS)
-        subject = Subject(trials[0], method, state, loop.log.rows(), runners, seconds)
-        return [
-            _record(replace(subject, trial=trial), own) for trial, own in zip(trials, curves, strict=True)
-        ]
+        measure(loop.latest.state, lambda trial: POINTS)
+        return [records[number] for number in range(len(trials))]
 
 
 def _record(subject: Subject, curves: dict[str, list[float]]) -> Record:

@@ -113,4 +113,10 @@ class Subject:
     def changing(self) -> tuple[Floats, tuple[Ledger, Ledger] | None]:
         from gnpkit.experiments.changing import live_in_changing_world
 
-        return live_in_changing_world(self)
+        return live_in_changing_world(self, carry_over=True)
+
+    @cached_property
+    def renewed(self) -> Floats:
+        from gnpkit.experiments.changing import live_in_changing_world
+
+        return live_in_changing_world(self, carry_over=False)[0]

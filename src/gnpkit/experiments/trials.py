@@ -1,4 +1,4 @@
-"""A trial is one run of one variant. Trials that differ only in their pools share one evolution."""
+"""A trial is one run of one variant. Trials that differ only in pool or length share one evolution."""
 
 import hashlib
 import inspect
@@ -100,8 +100,8 @@ class Trial:
         watched = self.settings.callback or run.seconds or run.steps or run.target is not None
         if self.alone or watched or not isinstance(options, EvolutionOptions):
             return _digest([self.experiment, self.variant, self.run])
-        left_out = {*POOL_SETTINGS, "length"}
-        return _digest([run.model_dump(exclude={"method"}), options.model_dump(exclude=left_out), self.stage])
+        shared, left_out = run.model_dump(exclude={"method", "generations"}), {*POOL_SETTINGS, "length"}
+        return _digest([shared, options.model_dump(exclude=left_out), self.stage])
 
 
 def _digest(value: Any) -> str:

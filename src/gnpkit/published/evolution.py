@@ -1,5 +1,6 @@
 """The published generation: breed, score on the training worlds, and accumulate rules."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -67,17 +68,21 @@ class Evolution(Method[Generation]):
     def __init__(self, search: Search, options: EvolutionOptions) -> None:
         super().__init__(search, options)
         self.collectors: list[Collector] = []
-        self.collect_for(options)
+        self.collect_for([options])
         self._repertoire: Repertoire | None = None
         if callable(options.matching) and options.order:
             remark = "your matching function is not in the policy file, whose rules act by partial matching"
             self.world.remarks = tuple(dict.fromkeys([*self.world.remarks, remark]))
 
-    def collect_for(self, options: EvolutionOptions) -> None:
-        """Also accumulate the rules of a variant that differs only in its POOL_SETTINGS."""
-        sides = (False, True) if options.pruning != "none" else (False,) if options.order else ()
-        wanted = (collector_of(options, worst) for worst in sides)
-        self.collectors = list(dict.fromkeys([*self.collectors, *wanted]))
+    def collect_for(self, variants: Iterable[EvolutionOptions]) -> None:
+        """Accumulate the rules of these variants, which differ only in their POOL_SETTINGS. Once evolution
+        has started, variants can only be left out."""
+        self._wanted = [
+            collector_of(options, worst)
+            for options in variants
+            for worst in ((False, True) if options.pruning != "none" else (False,) if options.order else ())
+        ]
+        self.collectors = list(dict.fromkeys([*self.collectors, *self._wanted]))
 
     def repertoire(self, sensors: tuple[Sensor, ...]) -> Repertoire:
         if self._repertoire is None or self._repertoire.sensors is not sensors:
@@ -172,6 +177,8 @@ class Evolution(Method[Generation]):
     ) -> tuple[Ledger, ...]:
         ledgers, harvests = list(state.ledgers), {}
         for number, (worst, order, count, mu, later) in enumerate(self.collectors):
+            if self.collectors[number] not in self._wanted:
+                continue
             sources = ranking[-count:] if worst else ranking[:count]
             same_elites = not worst and count <= self.options.elites and sources.max() < count
             if same_elites and self._repeats and len(state.scores):
