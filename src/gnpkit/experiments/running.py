@@ -20,8 +20,54 @@ from gnpkit.training.loop import Generation, Loop
 from gnpkit.training.train import Resources, open_method, unstarted
 
 
+class _Observer:
+    """Follows one training, extends each trial's curves, and measures a trial when it has its length."""
+
+    def __init__(self, trials: list[Trial], loop: Loop, runners: Runners) -> None:
+        self.loop, self.runners = loop, runners
+        self.waiting = dict(enumerate(trials))
+        self.records: dict[int, Record] = {}
+        self.curves: list[dict[str, list[float]]] = [
+            {name: [] for name in trial.measures if name in WATCHED} for trial in trials
+        ]
+        self._collect()
+        loop.method.warm_up()
+        self._began = time.process_time()
+
+    def watch(self, generation: Generation) -> None:
+        def points(trial: Trial) -> int:
+            if trial.generations and trial.generations != self.loop.method.search.budget.generations:
+                return generation.number * POINTS // trial.generations
+            return min(int(generation.spent * POINTS + 1e-9), POINTS - 1)
+
+        self._measure(generation.state, points)
+
+    def finish(self) -> list[Record]:
+        self._measure(self.loop.latest.state, lambda trial: POINTS)
+        return [record for _, record in sorted(self.records.items())]
+
+    def _collect(self) -> None:
+        if isinstance(method := self.loop.method, Evolution):
+            method.collect_for(cast(EvolutionOptions, one.settings.options) for one in self.waiting.values())
+
+    def _measure(self, state: Any, points: Callable[[Trial], int]) -> None:
+        seconds = time.process_time() - self._began
+        for number, trial in list(self.waiting.items()):
+            due, curves = points(trial), self.curves[number]
+            if due < POINTS and all(len(curve) >= due for curve in curves.values()):
+                continue
+            subject = Subject(trial, self.loop.method, state, self.loop.log.rows(), self.runners, seconds)
+            for name, curve in curves.items():
+                curve += [float(WATCHED[name].take(subject))] * (due - len(curve))
+            if due == POINTS:
+                self.records[number] = _record(subject, curves)
+                del self.waiting[number]
+                self._collect()
+        self._began = time.process_time() - seconds  # measuring is no part of training
+
+
 def run_together(trials: list[Trial]) -> list[Record]:
-    """Train once, for trials that share their evolution, and measure each when it has reached its length."""
+    """Train once, for trials that share their evolution, and measure each."""
     longest = max(trials, key=lambda trial: trial.generations or 0)
     settings, worlds = longest.settings, longest.stage.worlds(longest.settings.run)
     with ExitStack() as stack:
@@ -31,44 +77,9 @@ def run_together(trials: list[Trial]) -> list[Record]:
             *(stack.enter_context(Runner(world, 1, guards=guards, step_timeout=timeout)) for world in worlds)
         )
         loop = Loop(method, None, unstarted({}, worlds[0]), [])
-        waiting, records = dict(enumerate(trials)), {}
-        curves: list[dict[str, list[float]]] = [
-            {name: [] for name in trial.measures if name in WATCHED} for trial in trials
-        ]
-
-        def collect() -> None:
-            if isinstance(method, Evolution):
-                method.collect_for([cast(EvolutionOptions, one.settings.options) for one in waiting.values()])
-
-        def measure(state: Any, points: Callable[[Trial], int]) -> None:
-            nonlocal began
-            seconds = time.process_time() - began
-            for number, trial in list(waiting.items()):
-                due = points(trial)
-                if due == POINTS or any(len(curve) < due for curve in curves[number].values()):
-                    subject = Subject(trial, method, state, loop.log.rows(), runners, seconds)
-                    for name, curve in curves[number].items():
-                        curve += [float(WATCHED[name].take(subject))] * (due - len(curve))
-                    if due == POINTS:
-                        records[number] = _record(subject, curves[number])
-                        del waiting[number]
-                        collect()
-            began = time.process_time() - seconds  # measuring is no part of training
-
-        def watch(generation: Generation) -> None:
-            def points(trial: Trial) -> int:
-                if trial.generations and trial.generations != longest.generations:
-                    return generation.number * POINTS // trial.generations
-                return min(int(generation.spent * POINTS + 1e-9), POINTS - 1)
-
-            measure(generation.state, points)
-
-        collect()
-        method.warm_up()
-        began = time.process_time()
-        loop.run([watch, *filter(None, [settings.callback])])
-        measure(loop.latest.state, lambda trial: POINTS)
-        return [records[number] for number in range(len(trials))]
+        observer = _Observer(trials, loop, runners)
+        loop.run([observer.watch, *filter(None, [settings.callback])])
+        return observer.finish()
 
 
 def _record(subject: Subject, curves: dict[str, list[float]]) -> Record:
