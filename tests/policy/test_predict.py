@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from gymnasium import spaces
@@ -14,6 +17,17 @@ def sampling_policy(observation_space, action_space):
     env = Quiz(observation_space, action_space)
     pool = random_pool(np.random.default_rng(0), policy_for(env).interface, samples=True)
     return policy_for(env, pool)
+
+
+@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
+def test_a_copy_of_an_agent_goes_on_as_the_original_does(clone):
+    observations = np.random.default_rng(0).uniform(-1, 1, (60, 3))
+    agent = sampling_policy(spaces.Box(-1, 1, (3,)), spaces.Discrete(3)).agent(seed=4)
+    for observation in observations[:9]:
+        agent.act(observation)
+    twin = clone(agent)
+    assert str(twin.explain()) == str(agent.explain())
+    assert list(map(twin.act, observations)) == list(map(agent.act, observations))
 
 
 @pytest.mark.parametrize("seen", [spaces.Discrete(5), spaces.Box(-1, 1, (3,)), NESTED], ids=str)

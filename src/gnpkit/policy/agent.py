@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from gnpkit.policy.explanation import Explanation
     from gnpkit.policy.policy import Policy
 
+_MEMORY = ("frame", "memory", "history", "learned", "scratch", "notes")
+
 
 class Agent:
     def __init__(self, policy: "Policy", seed: int = 0, name: str | None = None) -> None:
@@ -32,6 +34,17 @@ class Agent:
         self._values = None if self.role.action.kind == "discrete" else controller.action_values[0]
         self._all_allowed = np.ones(self.role.actions)
         self.reset(seed)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy goes on from the same point of the episode, apart from the original."""
+        memory = {name: getattr(self.scene, name) for name in _MEMORY}
+        name = next(iter(self.role.agents), None)
+        return Agent, (self.policy, 0, name), (memory, self._noted)
+
+    def __setstate__(self, state: tuple[dict[str, Any], int]) -> None:
+        memory, self._noted = state
+        for name, values in memory.items():
+            getattr(self.scene, name)[:] = values
 
     def reset(self, seed: int = 0) -> None:
         """Forget the episode so far, and anything learned in it."""
