@@ -37,6 +37,14 @@ def test_a_step_runs_nodes_while_time_is_left(judgments, delays, actions):
     assert [agent.act(SEEN) for _ in actions] == actions
 
 
+def test_a_tree_whose_action_is_forbidden_starts_the_next_step_at_its_root():
+    root = Choice((1, 2, 2, 2, 2), Judgment(SWITCH, (0,)))
+    tree = Graph(0, ((root,), (act(0, 0),), (act(1, 0),)), Delays(processing=3), tree=True)
+    agent = policy_of(tree).agent()
+    assert agent.act(SEEN, mask=[0, 1, 1, 1]) == STAY and "not allowed" in agent.explain().reason
+    assert agent.act(SEEN + 1) == 1
+
+
 def test_the_sarsa_update_gives_the_reward_to_the_action():
     nodes = ((ask(1), ask(1)), (act(0, 0), act(1, 0)))
     agent = policy_of(Graph(0, nodes, learning=Learning(0.5, 0.9), q_values=((2, 0), (0, 4)))).agent()

@@ -49,6 +49,7 @@ class GraphTables(NamedTuple):
     gamma: float
     epsilon: float
     temperature: float
+    tree: bool
     on_reward: bool = False  # update Q only when a reward is obtained
 
     def play(self) -> Callable[..., None]:
@@ -65,10 +66,11 @@ def population_controller(
     delays: Delays,
     learning: Learning = Learning(),
     q_values: Floats | None = None,
+    tree: bool = False,
 ) -> Controller:
     """Graphs of one shape. Nodes with several choices need `q_values` [individual, node, choice]."""
     return Controller(
-        GraphTables(choices, starts, *delays, *Learning(*map(float, learning))),
+        GraphTables(choices, starts, *delays, *Learning(*map(float, learning)), tree),
         action_values,
         most_notes=delays.processing + 1,
         scratch=QUICK_FEATURES,
@@ -89,6 +91,7 @@ def graphs_controller(
         first.delays,
         first.learning,
         np.array([graph.q_values for graph in graphs], np.float64) if first.q_values else None,
+        first.tree,
     )
 
 
@@ -180,6 +183,8 @@ def _walk(
         else:
             branch, result = 0, PASSED if record.form == ACT else 0
             time_left += tables.judgment_delay - 1 if record.form == SKIP else 0
+            if tables.tree and record.form == ACT:  # the same answers would lead here again
+                time_left = 0
         node, noted = _leave(scene, record, node, branch, note + result, noted)
         time_left -= judgment_time
         if time_left <= 0:

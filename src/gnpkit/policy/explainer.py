@@ -93,11 +93,13 @@ class Explainer:
                 then = "" if graph.tree else f"; the next step starts at node {onward}"
                 text = f"do {words.actions[action]}{then}"
             else:
-                text = f"{words.actions[action]} is not allowed, so go on to node {onward}"
+                text = f"{words.actions[action]} is not allowed"
+                text += "" if graph.tree else f", so go on to node {onward}"
             path.append(Visit(node, onward, f"choice {choice + 1} of {count}: {text}" if count > 1 else text))
         first, last = path[0].node, path[-1].node
         if not acted:
-            reason = self._idled(basis, f"The step ran out of time after {counted(len(path), 'node')}")
+            late = f"The step ran out of time after {counted(len(path), 'node')}"
+            reason = self._idled(basis, "The tree's action is not allowed" if graph.tree else late)
         elif len(path) == 1:
             reason = f"This step started at node {first}, which takes this action without looking."
         else:

@@ -53,6 +53,7 @@ class Population:
             options.delays,
             options.learning,
             self.q_values if options.choices > 1 else None,
+            options.tree_depth > 0,
         )
         return replace(controller, tables=controller.tables._replace(on_reward=options.update == "reward"))
 
