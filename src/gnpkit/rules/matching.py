@@ -210,6 +210,12 @@ def _times(first: int, second: int) -> int:
     return int(np.int64(np.uint64(np.uint32(first)) * np.uint64(np.uint32(second))))
 
 
+@inline
+def _divided(tally: int, reciprocal: int) -> int:
+    """Without a sign, for which vector units have a shift."""
+    return int(np.int64(np.uint64(tally & MASK) * np.uint64(reciprocal) >> np.uint64(_PRECISION)))
+
+
 @helper
 def _find_degrees(tables: MatchingTables, holding: Ints, degrees: Ints) -> None:
     reciprocals = tables.reciprocals
@@ -223,7 +229,7 @@ def _find_degrees(tables: MatchingTables, holding: Ints, degrees: Ints) -> None:
         for rule in range(len(degrees)):
             tally = count_ones(first[rule] & in_first | second[rule] & in_second)
             tally += degrees[rule] if word else 0
-            degrees[rule] = (tally & MASK) * reciprocals[rule] >> _PRECISION if last else tally
+            degrees[rule] = _divided(tally, reciprocals[rule]) if last else tally
     for rule in range(len(degrees) if tables.averaging else 0):
         degrees[rule] = UNIT
     for word in range(len(holding)):
