@@ -110,7 +110,8 @@ def _sweep(axes: Axes, plot: Plot, values: list[Floats]) -> None:
 
 def _series(axes: Axes, names: Sequence[str], terms: list[Term], sample: Sample) -> None:
     lengths = {records[0].generations for records in sample.records.values()}
-    in_generations = None not in lengths and terms[0].measure != "changing_curve"
+    afterwards = terms[0].measure in ("changing_curve", "renewed_curve")
+    in_generations = None not in lengths and not afterwards
     for number, (name, term) in enumerate(zip(names, terms, strict=True)):
         means, margins = _bounds(sample.values(term))
         if term.measure in CURVES:
@@ -121,7 +122,7 @@ def _series(axes: Axes, names: Sequence[str], terms: list[Term], sample: Sample)
         else:
             style = _MARKERS[number % len(_MARKERS)] + "-"
             axes.plot(np.arange(len(means)) + 1, means, style, markersize=3, linewidth=0.6, label=f" {name}")
-    whole = "episodes after training" if terms[0].measure == "changing_curve" else "budget"
+    whole = "episodes after training" if afterwards else "budget"
     along = "generation" if in_generations else f"per cent of the {whole}"
     axes.set_xlabel(along if terms[0].measure in CURVES else "test world")
 
