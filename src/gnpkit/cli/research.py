@@ -105,7 +105,7 @@ def reproduce(
         typer.Argument(
             metavar="NAME|FILE.toml|all...",
             help="accumulation, multi-order, matching, pruning, updating, credit or start-node, which are "
-            "'all'; stages or readings; or an experiment of your own.",
+            "'all'; stages, readings or readings-dynamic; or an experiment of your own.",
         ),
     ],
     runs: Annotated[int | None, typer.Option(min=1, help="Seeds.  [default: the experiment's]")] = None,

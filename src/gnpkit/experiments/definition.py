@@ -14,7 +14,7 @@ from gnpkit.validation import Options, validated
 
 FOLDER = Path(__file__).parent / "published"
 PUBLISHED = ("accumulation", "multi-order", "matching", "pruning", "updating", "credit", "start-node")
-BUILT_IN = (*PUBLISHED, "stages", "readings")
+BUILT_IN = (*PUBLISHED, "stages", "readings", "readings-dynamic")
 
 Count = Annotated[int, Field(ge=1, le=100_000)]
 Names = Annotated[
