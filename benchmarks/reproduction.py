@@ -15,7 +15,15 @@ from gnpkit.experiments.reproducing import Reproduction
 ROOT = Path(__file__).parents[1]
 RUNS, PAGE = Path("benchmarks/results/reproduction"), ROOT / "docs/reproduction.md"
 MARK = "<!-- python -m benchmarks.reproduction writes everything below. -->\n"
-PICTURES = {"accumulation": "a-graph-and-its-pool", "start-node": "test", "credit": "training"}
+PICTURES = {
+    "accumulation": "a-graph-and-its-pool",
+    "pruning": "test-scores",
+    "updating": "new-boards",
+    "credit": "test",
+    "start-node": "the-start-rate",
+    "stages": "test-scores",
+}
+OUR_OWN = ("Not published", "A next step")
 
 
 def section(name, findings, folder):
@@ -39,8 +47,8 @@ if __name__ == "__main__":
         folder = Path(shutil.copytree(ROOT / RUNS, Path(scratch) / "runs"))
         findings = gnpkit.reproduce(BUILT_IN, report_only=True, out=folder).findings
         sections = [section(name, findings, folder) for name in BUILT_IN]
-    published = [finding for finding in findings if finding.experiment in PUBLISHED]
-    tally = f"The seven published experiments have {len(published)} rows. Verdicts: "
+    published = [one for one in findings if one.experiment in PUBLISHED and not one.claim.startswith(OUR_OWN)]
+    tally = f"The sources' claims fill {len(published)} rows, without those that we added. Verdicts: "
     tally += f"{Reproduction(published, folder).tally()}.\n"
     prose = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     PAGE.write_text("\n".join([prose + MARK, tally, *sections]), encoding="utf-8")
