@@ -48,7 +48,7 @@ if __name__ == "__main__":
         findings = gnpkit.reproduce(BUILT_IN, report_only=True, out=folder).findings
         sections = [section(name, findings, folder) for name in BUILT_IN]
     published = [one for one in findings if one.experiment in PUBLISHED and not one.claim.startswith(OUR_OWN)]
-    tally = f"The sources' claims fill {len(published)} rows, without those that we added. Verdicts: "
+    tally = f"The sources' claims fill {len(published)} rows, some split or read in two ways. Verdicts: "
     tally += f"{Reproduction(published, folder).tally()}.\n"
     prose = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     PAGE.write_text("\n".join([prose + MARK, tally, *sections]), encoding="utf-8")
